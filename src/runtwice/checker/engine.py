@@ -1,0 +1,145 @@
+"""The locked DuckDB in which an answer runs."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from decimal import Decimal
+
+import duckdb
+
+from runtwice.checker.tables import State, Table
+from runtwice.plumbing.diff import Row, diff
+from runtwice.plumbing.errors import LoadError
+from runtwice.plumbing.script import Connection, connect, parsed
+
+MAX_ROWS = 100_000  # in a target or a query's result
+
+_NOW = "getvariable('runtwice_clock')"
+_CLOCK = {
+    "now()": f"{_NOW}::TIMESTAMPTZ",
+    "get_current_timestamp()": f"{_NOW}::TIMESTAMPTZ",
+    "transaction_timestamp()": f"{_NOW}::TIMESTAMPTZ",
+    "current_localtimestamp()": _NOW,
+    "current_date()": f"{_NOW}::DATE",
+    "today()": f"{_NOW}::DATE",
+    "get_current_time()": f"{_NOW}::TIME::TIMETZ",
+    "current_localtime()": f"{_NOW}::TIME",
+    "age(a)": f"system.main.age({_NOW}::DATE::TIMESTAMP, a), (a, b) AS system.main.age(a, b)",
+}
+
+_REBUILD = (
+    "ATTACH OR REPLACE ':memory:' AS spare; USE spare; DETACH DATABASE IF EXISTS memory;"
+    "ATTACH ':memory:' AS memory; USE memory; DETACH spare;"
+) + "".join(f"CREATE MACRO {call} AS {body};" for call, body in _CLOCK.items())
+
+_NUMBERS = ("int", "integer", "decimal", "double", "float")
+
+
+def fill(connection: Connection, table: Table, rows: Sequence[Row], schema: str = "main") -> None:
+    """Make the table anew with these rows, in this order."""
+    # One JSON parameter is three times as fast as a VALUES list.
+    columns = (f"r[{i}]::{c.type} AS {c.name}" for i, c in enumerate(table.columns, 1))
+    sql = (
+        f"CREATE OR REPLACE TABLE {schema}.{table.name} AS SELECT {', '.join(columns)} "
+        """FROM unnest(from_json(?, '[["VARCHAR"]]')) t(r)"""
+    )
+    connection.execute(parsed(sql), [json.dumps(rows, default=str)])
+
+
+class Engine:
+    """Holds one story's tables at a time. Breaking a house rule raises LoadError."""
+
+    def __init__(self, sources: Sequence[Table], targets: Sequence[Table]) -> None:
+        self.sources, self.targets = sources, targets
+        self._delivered: State = {}
+        self._observer = connect(threads=1, memory_limit="256MB", temp_directory="")
+        self._observer.execute(
+            # Only for this connection, whose statements take longer to optimise than to run.
+            "SET SESSION enable_optimizer = false;"
+            "SET enable_external_access = false; SET lock_configuration = true"
+        )
+        self.needs_rebuild = True  # an answer may have made or altered something
+
+    def close(self) -> None:
+        self._observer.close()
+
+    def reset(self) -> State:
+        """Forget everything, the answer's own tables included. Returns the starting targets."""
+        if self.needs_rebuild:
+            self._observer.execute(_REBUILD)
+            self.needs_rebuild = False
+        self._delivered = {}
+        for table in self.targets:
+            fill(self._observer, table, table.start)
+        return {table.name: [table.row._make(row) for row in table.start] for table in self.targets}
+
+    def deliver(self, state: State) -> None:
+        for table in self.sources:
+            if state[table.name] is not self._delivered.get(table.name):
+                try:
+                    fill(self._observer, table, state[table.name])
+                except duckdb.CatalogException as error:
+                    raise LoadError(f"The answer has tied up {table.name}. {error}") from None
+        self._delivered = state
+
+    def connection(self, clock: datetime, seed: float) -> Connection:
+        """A new connection on which the clock stands at `clock`, and random() is repeatable."""
+        connection = self._observer.cursor()
+        connection.execute(
+            f"SET VARIABLE runtwice_clock = coalesce(setseed({seed}), TIMESTAMP '{clock}')"
+        )
+        return connection
+
+    def observe(self) -> State:
+        """What is committed in the targets. The sources must be as they were delivered."""
+        for table in self.sources:
+            if diff(self._delivered[table.name], self._read(table)):
+                raise LoadError(f"The answer changed {table.name}. Sources are only to be read.")
+        return {table.name: list(map(table.row._make, self._read(table))) for table in self.targets}
+
+    def _read(self, table: Table) -> list[Row]:
+        try:
+            # Only a real table has a rowid.
+            self._observer.execute(parsed(f"FROM main.{table.name} WHERE rowid IS NOT NULL"))
+        except duckdb.Error:
+            views = "FROM duckdb_views() WHERE lower(view_name) = ?"
+            is_view = self._observer.execute(views, [table.name]).fetchall()
+            fate = "has become a view" if is_view else "is missing"
+            raise LoadError(f"The table {table.name} {fate}. It must remain a table.") from None
+        found = [(name.lower(), str(kind)) for name, kind, *_ in self._observer.description]
+        if found != [(column.name, column.type) for column in table.columns]:
+            now = ", ".join(f"{name} {kind}" for name, kind in found)
+            raise LoadError(
+                f"The table must keep its columns, {table.definition()}. It now has ({now})."
+            )
+        return _fetch(self._observer, table.name)
+
+
+def query_result(connection: Connection, table: Table) -> list[Row]:
+    """The rows of the statement just run, which must be shaped like `table`."""
+    found = [kind for _, kind, *_ in connection.description]
+    if len(found) != len(table.columns):
+        names = ", ".join(column.name for column in table.columns)
+        raise LoadError(
+            f"The query must return {len(table.columns)} columns ({names}), not {len(found)}."
+        )
+    for position, (kind, column) in enumerate(zip(found, table.columns, strict=True), 1):
+        if kind.id != "null" and _family(kind.id) != _family(duckdb.sqltype(column.type).id):
+            raise LoadError(f"Column {position}, {column.name}, must be {column.type}, not {kind}.")
+    return [
+        table.row._make(Decimal(repr(v)) if isinstance(v, float) else v for v in row)
+        for row in _fetch(connection, "The result")
+    ]
+
+
+def _family(type_id: str) -> str:
+    if type_id.endswith(_NUMBERS):
+        return "number"
+    return "varchar" if type_id == "enum" else type_id
+
+
+def _fetch(connection: Connection, name: str) -> list[Row]:
+    rows = connection.fetchmany(MAX_ROWS + 1)
+    if len(rows) > MAX_ROWS:
+        raise LoadError(f"{name} has grown past {MAX_ROWS:,} rows, far more than it was given.")
+    return rows

@@ -1,0 +1,28 @@
+"""An exercise: a world, a model of the right result, and the promises that carry points."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from runtwice.checker.promise import Model, Promise
+from runtwice.checker.world import World
+
+
+@dataclass(frozen=True)
+class Exercise:
+    id: str
+    unit: int
+    title: str
+    world: World
+    model: Model
+    promises: tuple[Promise, ...]  # the most basic first
+    starter: str
+    hints: tuple[str, str, str]  # a nudge, the idea, nearly the answer
+    # A query's result takes the place of the world's one target.
+    kind: Literal["load", "query"] = "load"
+
+    @property
+    def points(self) -> int:
+        return sum(promise.points for promise in self.promises)
+
+    def is_starter(self, answer: str) -> bool:
+        return answer.split() == self.starter.split()

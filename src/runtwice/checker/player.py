@@ -1,0 +1,137 @@
+"""Play a story against an answer, and record what each run met and left."""
+
+import random
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from time import perf_counter
+
+import duckdb
+
+from runtwice.checker.engine import Engine, query_result
+from runtwice.checker.exercise import Exercise
+from runtwice.checker.promise import Breach, Scene
+from runtwice.checker.story import ON_TIME, Run, Story, moments
+from runtwice.plumbing.diff import Row
+from runtwice.plumbing.errors import LoadError
+from runtwice.plumbing.script import Connection, Script, Statement, open_after
+
+MAX_CHARACTERS = 200_000  # of an answer, and of the SQL it renders to
+MAX_STATEMENTS = 200
+
+# Told the number of the run, and the line of rendered SQL that starts (0: the template).
+Progress = Callable[[int, int], None]
+
+_ROWS_ONLY = {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE_INTO", "TRANSACTION", "SET"}
+
+_REASONS = {
+    "configuration has been locked": "An answer may not change the engine's settings.",
+    "disabled by configuration": "An answer may not read or write files.",
+    "Out of Memory": "The answer needs far more memory than these tiny tables call for.",
+}
+
+
+class Player:
+    def __init__(self, exercise: Exercise, answer: str, progress: Progress) -> None:
+        self.exercise, self.answer, self.progress = exercise, answer, progress
+        self.is_query = exercise.kind == "query"
+        self.engine = Engine(
+            exercise.world.sources, () if self.is_query else exercise.world.targets
+        )
+        self.crash_promise = next((p.id for p in exercise.promises if p.crashes), None)
+        self.runs = 0
+        self.work = 0  # a measure of time spent that is the same on every machine
+        self.sql_seconds = 0.0
+        self._scripts: dict[Run, Script] = {}
+
+    def script(self, run: Run) -> Script:
+        key = Run(run.start, run.length, run.params)
+        if key not in self._scripts:
+            self.progress(self.runs, 0)
+            random.seed(repr(key))  # for Jinja's `random` filter
+            script = Script(self.answer, run.context(), MAX_CHARACTERS)
+            if not script.statements:
+                raise LoadError("The answer is empty: it holds no SQL statement.")
+            if len(script.statements) > MAX_STATEMENTS:
+                raise LoadError(f"The answer has more than {MAX_STATEMENTS} statements.")
+            if self.is_query and script.statements[-1].kind not in ("SELECT", "MULTI"):
+                raise script.error("The answer must end with a query.", script.statements[-1].line)
+            self._scripts[key] = script
+        return self._scripts[key]
+
+    def scenes(self, story: Story) -> Iterator[tuple[int, Scene, Breach | None]]:
+        """Each run with its position, and the house rule it broke. That ends the story."""
+        targets, previous = self.engine.reset(), None
+        for number, moment in enumerate(moments(self.exercise.world.sources, story)):
+            run = moment.run
+            clock = (run.clock or run.end + ON_TIME) + timedelta(seconds=number)  # never still
+            scene = Scene(run, clock, moment.sources, targets, previous)
+            self.runs += 1
+            self.work += 100 + sum(map(len, moment.sources.values()))
+            damage = self._perform(scene, seed=1 / (number + 2))
+            if run.crash_after is None and not damage:
+                scene.expected = self.exercise.model(scene)
+                previous = scene
+            yield moment.position, scene, damage
+            if damage:
+                return
+            targets = scene.after
+
+    def _perform(self, scene: Scene, seed: float) -> Breach | None:
+        result: list[Row] = []
+        damage = None
+        try:
+            self.engine.deliver(scene.sources)
+            with self.engine.connection(scene.clock, seed) as connection:
+                try:
+                    result, damage = self._run_script(scene, connection)
+                except LoadError as error:
+                    scene.error = error
+            scene.after = self.engine.observe()
+        except LoadError as error:
+            return Breach(error=scene.error or error)
+        if self.is_query:
+            scene.after = {self.exercise.world.targets[0].name: result}
+        return damage
+
+    def _run_script(self, scene: Scene, connection: Connection) -> tuple[list[Row], Breach | None]:
+        """Returns a query's rows, and any damage that a crash on the way would have left."""
+        script = self.script(scene.run)
+        statements = script.statements[: scene.run.crash_after]
+        is_open = open_after(statements)
+        watch = self.crash_promise and scene.run.crash_after is None
+        result, damage = [], None
+        for number, statement in enumerate(statements, 1):
+            last = number == len(statements)
+            result = self._execute(script, statement, connection, keep=last and self.is_query)
+            if watch and not last and not is_open[number - 1] and may_write(statement):
+                try:
+                    scene.midway[number] = self.engine.observe()
+                except LoadError as error:
+                    damage = damage or Breach(error=error, crash_after=number)
+        scene.rolled_back = is_open[-1]
+        return result, damage
+
+    def _execute(
+        self, script: Script, statement: Statement, connection: Connection, keep: bool
+    ) -> list[Row]:
+        if statement.kind in ("ATTACH", "DETACH"):
+            raise script.error("An answer may not attach or detach a database.", statement.line)
+        self.engine.needs_rebuild |= statement.kind not in _ROWS_ONLY
+        self.progress(self.runs, statement.line)
+        started = perf_counter()
+        try:
+            script.execute(connection, statement)
+            if keep:
+                return query_result(connection, self.exercise.world.targets[0])
+            while statement.kind == "SELECT" and connection.fetchmany(2048):
+                pass  # DuckDB runs a query only as far as it is read
+        except (duckdb.Error, ValueError, ArithmeticError) as error:
+            reasons = [reason for sign, reason in _REASONS.items() if sign in str(error)]
+            raise script.error("\n".join([*reasons, str(error)]), statement.line) from None
+        finally:
+            self.sql_seconds += perf_counter() - started
+        return []
+
+
+def may_write(statement: Statement) -> bool:
+    return statement.kind not in ("SELECT", "SET")

@@ -1,0 +1,106 @@
+"""Cut a story that breaks a promise down to one in which every step is needed."""
+
+from collections.abc import Callable, Iterator
+
+from runtwice.checker.judge import Finding, findings
+from runtwice.checker.plainer import plainer
+from runtwice.checker.player import Player
+from runtwice.checker.story import Put, Run, Step, Story
+
+BUDGET = 60_000  # in Player.work: about 600 runs on tiny tables
+
+
+class Shrinker:
+    def __init__(self, player: Player, story: Story, finding: Finding) -> None:
+        self.player = player
+        self.story = story[: finding.position + 1]
+        self.finding = finding
+        self._limit = player.work + BUDGET
+        self._tried: set[Story] = set()
+
+    def shrink(self) -> tuple[Story, Finding]:
+        self._guess()
+        length = None
+        while length != len(self.story):
+            length = len(self.story)
+            self._drop(lambda position, step: position if isinstance(step, Run) else None)
+            self._drop(lambda _, step: step.handle if isinstance(step, Put) else None)
+            self._drop(lambda position, step: position if isinstance(step, Put) else None)
+        self._gather()
+        for rewrite in plainer(self.player.exercise.world):
+            while any(map(self._adopt, rewrite(self.story))):
+                pass
+        return self.story, self.finding
+
+    def _adopt(self, story: Story) -> bool:
+        """Take this story in place of the present one, if it breaks the same promise."""
+        story = _tidy(story)
+        if self.player.work > self._limit or story == self.story or story in self._tried:
+            return False
+        self._tried.add(story)
+        if self.player.exercise.world.allows(story):
+            for finding in findings(self.player, story):
+                if finding.promise == self.finding.promise:
+                    self.story, self.finding = story[: finding.position + 1], finding
+                    return True
+        return False
+
+    def _guess(self) -> None:
+        """Most faults need only the last run or two, and the rows that went wrong."""
+        any(map(self._adopt, self._endings()))
+        wrong = [*self.finding.breach.rows.missing, *self.finding.breach.rows.extra]
+        for row in wrong[:2]:
+            puts = (step for step in self.story if isinstance(step, Put) and step.row)
+            handles = {put.handle for put in puts if put.row and put.row[0] == row[0]}
+            kept = (s for s in self.story if isinstance(s, Run) or s.handle in handles)
+            if handles and self._adopt(tuple(kept)):
+                break
+
+    def _endings(self) -> Iterator[Story]:
+        runs = [position for position, step in enumerate(self.story) if isinstance(step, Run)]
+        for count in range(1, min(4, len(runs))):
+            dropped = runs[:-count]
+            yield tuple(step for at, step in enumerate(self.story) if at not in dropped)
+
+    def _drop(self, group: Callable[[int, Step], int | None]) -> None:
+        """Try to do without groups of steps: half of them at a time, then a quarter, to one."""
+
+        def groups() -> list[int]:
+            named = (group(*step) for step in enumerate(self.story[:-1]))
+            return [name for name in dict.fromkeys(named) if name is not None]
+
+        size = len(names := groups())
+        while size and self.player.work <= self._limit:
+            size, start = (min(size, len(names)) + 1) // 2, 0
+            while start < len(names) and self.player.work <= self._limit:
+                dropped = set(names[start : start + size])
+                steps = enumerate(self.story)
+                if self._adopt(tuple(s for at, s in steps if group(at, s) not in dropped)):
+                    names = groups()
+                else:
+                    start += size
+            if size == 1:
+                break
+
+    def _gather(self) -> None:
+        """Tell at the start each change that can as well happen then."""
+        for position in range(len(self.story)):
+            story = self.story
+            first = next(at for at, step in enumerate(story) if isinstance(step, Run))
+            if first < position < len(story) and isinstance(story[position], Put):
+                rest = story[first:position] + story[position + 1 :]
+                self._adopt((*story[:first], story[position], *rest))
+
+
+def _tidy(story: Story) -> Story:
+    """Between two runs, only the last change to a row can be seen."""
+    steps: list[Step] = []
+    pending: dict[int, Put] = {}
+    for step in story:
+        if isinstance(step, Put):
+            pending.pop(step.handle, None)
+            pending[step.handle] = step
+        else:
+            steps += [*pending.values(), step]
+            pending = {}
+    return tuple(steps)

@@ -1,0 +1,47 @@
+"""The tables of a world, and the values their columns may hold."""
+
+from collections import namedtuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from runtwice.plumbing.diff import Row
+
+State = dict[str, list[Row]]  # rows by table name
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str  # as DuckDB prints it: INTEGER, DECIMAL(10,2)...
+    plain: Sequence[Any] = ()  # a story uses these unless the fault needs others
+    awkward: Sequence[Any] = ()
+    nullable: bool = False
+    accepts: Callable[[Any], bool] = lambda value: True  # vets values taken from the answer
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: tuple[Column, ...]
+    noun: str = "row"  # what a story calls one of its rows
+    unique: tuple[str, ...] = ()  # kept by the stories; the table itself has no constraint
+    batch: bool = False  # each delivery replaces what the table held
+    start: tuple[tuple[Any, ...], ...] = ()  # a target's rows before the first run
+
+    @property
+    def row(self) -> Any:
+        """The named tuple class of this table's rows."""
+        return _row_class(tuple(column.name for column in self.columns))
+
+    def __getitem__(self, name: str) -> Column:
+        return next(column for column in self.columns if column.name == name)
+
+    def definition(self) -> str:
+        return f"{self.name}({', '.join(f'{c.name} {c.type}' for c in self.columns)})"
+
+
+@cache
+def _row_class(names: tuple[str, ...]) -> Any:
+    return namedtuple("Row", names)

@@ -1,0 +1,158 @@
+"""Check answers in a long-lived process that is killed and replaced if one runs away."""
+
+import atexit
+import pickle
+import subprocess
+import sys
+from contextlib import suppress
+from functools import cache
+from queue import Empty, SimpleQueue
+from threading import Lock, Thread
+from time import monotonic
+from typing import Any
+
+import cloudpickle
+import psutil
+
+from runtwice.checker.exercise import Exercise
+from runtwice.checker.player import MAX_CHARACTERS
+from runtwice.checker.search import refused
+from runtwice.checker.verdict import Verdict
+
+RUN_SECONDS = 4
+CHECK_SECONDS = 60
+START_SECONDS = 60
+MEMORY_MB = 512
+POLL_SECONDS = 0.02
+
+
+class CheckerError(Exception):
+    """The checker itself failed. This says nothing about the answer."""
+
+
+class _Runaway(Exception):
+    pass
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._child: subprocess.Popen[bytes] | None = None
+        self._process: psutil.Process | None = None
+        self._lock = Lock()
+
+    def start(self) -> None:
+        """Start the process, if it is not running, without waiting for it."""
+        if self._child and self._child.poll() is None:
+            return
+        self.stop()
+        # -P: a learner's own `random.py` must not be imported in place of Python's.
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", "runtwice.checker.serve"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        self._inbox: SimpleQueue[tuple[str, Any]] = SimpleQueue()
+        Thread(target=_listen, args=(self._child.stdout, self._inbox), daemon=True).start()
+
+    def stop(self) -> None:
+        if self._child:
+            self._child.kill()
+            self._child.wait()
+            with suppress(OSError):
+                assert self._child.stdin
+                self._child.stdin.close()
+        self._child = self._process = None
+
+    def check(self, exercise: Exercise, answer: str, seed: int = 0) -> Verdict:
+        if len(answer) > MAX_CHARACTERS:
+            return refused(exercise, f"The answer is longer than {MAX_CHARACTERS:,} characters.")
+        with self._lock:
+            try:
+                self._send(cloudpickle.dumps((exercise, answer, seed, CHECK_SECONDS + 5)))
+                verdict = self._await_verdict()
+            except _Runaway as runaway:
+                self.stop()
+                self.start()
+                return refused(exercise, str(runaway))
+            except BaseException:  # an interrupt too: the process is in the middle of a check
+                self.stop()
+                raise
+            if self._megabytes() > MEMORY_MB / 2:  # or the next answer would pay for this one
+                self.stop()
+            return verdict
+
+    def _send(self, request: bytes) -> None:
+        self.start()
+        assert self._child and self._child.stdin
+        if not self._process:
+            kind, pid = "", None
+            with suppress(Empty):
+                kind, pid = self._inbox.get(timeout=START_SECONDS)
+            if kind != "ready":
+                raise CheckerError("The checker's worker did not start. Try `runtwice doctor`.")
+            # Not the child's own pid: on Windows that is a launcher.
+            self._process = psutil.Process(pid)
+        self._child.stdin.write(request)
+        self._child.stdin.flush()
+
+    def _await_verdict(self) -> Verdict:
+        began = run_began = polled = monotonic()
+        at: tuple[int, int] | None = None
+        while True:
+            try:
+                kind, content = self._inbox.get(timeout=POLL_SECONDS)
+            except Empty:
+                kind, content = "silence", None
+            now = monotonic()
+            if kind == "verdict":
+                assert isinstance(content, Verdict)
+                return content
+            if kind == "fault" or (kind == "closed" and not at):
+                raise CheckerError(
+                    f"The checker failed, through no fault of the answer.\n{content}"
+                )
+            if kind == "progress":
+                run_began = run_began if at and at[0] == content[0] else now
+                at = content
+            if kind == "closed":
+                raise _Runaway(_stopped(at, "it crashed the engine"))
+            if at and now - run_began > RUN_SECONDS:
+                why = f"one run took over {RUN_SECONDS} seconds. Does it loop for ever?"
+                raise _Runaway(_stopped(at, why))
+            if now - began > CHECK_SECONDS:
+                raise _Runaway(_stopped(at, f"its runs took over {CHECK_SECONDS} seconds in all"))
+            if now - polled >= POLL_SECONDS:
+                polled = now
+                if self._megabytes() > MEMORY_MB:
+                    raise _Runaway(_stopped(at, f"it used over {MEMORY_MB} MB of memory"))
+
+    def _megabytes(self) -> float:
+        with suppress(psutil.NoSuchProcess):
+            assert self._process
+            return float(self._process.memory_info().rss / 2**20)
+        return 0
+
+
+def _stopped(at: tuple[int, int] | None, why: str) -> str:
+    place = f"the statement at line {at[1]} of its SQL" if at and at[1] else "its template"
+    return f"The answer was stopped in {place}: {why}{'.' * (not why.endswith('?'))}"
+
+
+def _listen(channel: Any, inbox: SimpleQueue[tuple[str, Any]]) -> None:
+    with channel, suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            inbox.put(pickle.load(channel))
+    inbox.put(("closed", "The worker ended."))
+
+
+@cache
+def shared_worker() -> Worker:
+    worker = Worker()
+    atexit.register(worker.stop)
+    return worker
+
+
+def check(exercise: Exercise, answer: str, seed: int = 0) -> Verdict:
+    """The verdict on an answer. The same answer and seed always get the same verdict."""
+    return shared_worker().check(exercise, answer, seed)

@@ -1,0 +1,59 @@
+"""Columns and tables of the fictional shop, with their plain and awkward values."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+from runtwice.checker.tables import Column, Table
+
+STORES = ("Harbour", "Market", "Station")
+PRODUCTS = ("Bagel", "Coffee", "Flapjack", "Muffin", "Scone", "Tea", "Toast", "Waffle")
+
+# Past a SMALLINT, two that a FLOAT takes for one, and near the top of an INTEGER.
+LARGE = (40_000, 16_777_216, 16_777_217, 2_000_000_001)
+ODD_TEXT = (
+    "",
+    " ",
+    "NULL",
+    "O'Brien Street",
+    " Quay ",
+    "Café 北",
+    "a,b|c",
+    "%_\\",
+    "007",
+    "x" * 300,
+)
+
+
+def decimals(values: str) -> tuple[Decimal, ...]:
+    return tuple(map(Decimal, values.split()))
+
+
+def key(name: str, count: int = 9) -> Column:
+    return Column(name, "INTEGER", range(1, count + 1), (0, -1, -7, *LARGE))
+
+
+def text(name: str, plain: Sequence[str], *, nullable: bool = False) -> Column:
+    return Column(name, "VARCHAR", plain, (plain[0].swapcase(), *ODD_TEXT), nullable)
+
+
+def money(name: str) -> Column:
+    plain = decimals("4.50 3.00 12.00 7.25 9.80 2.40")
+    awkward = decimals("0.00 -4.50 -1.00 0.01 0.29 1234567.89 99999999.99 -99999999.99")
+    return Column(name, "DECIMAL(10,2)", plain, awkward)
+
+
+def only(column: Column, accepts: Callable[[Any], bool]) -> Column:
+    """The column without the awkward values that its world rules out."""
+    return replace(column, awkward=tuple(filter(accepts, column.awkward)), accepts=accepts)
+
+
+SALE_COLUMNS = (
+    key("sale_id"),
+    Column("sold_at", "TIMESTAMP"),
+    text("store", STORES, nullable=True),
+    money("amount"),
+)
+STG_SALES = Table("stg_sales", SALE_COLUMNS, "sale")
+SALES = Table("sales", SALE_COLUMNS, "sale")

@@ -1,0 +1,1 @@
+"""Worlds that several exercises share, and the promises that go with them."""

@@ -1,0 +1,1 @@
+"""SQL plumbing: templates, scripts and table diffs. It knows nothing of exercises."""

@@ -1,0 +1,116 @@
+"""Turn a template into statements, and run them one at a time."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import duckdb
+
+from runtwice.plumbing.errors import LoadError
+from runtwice.plumbing.template import Context, render, template_line
+
+Connection = duckdb.DuckDBPyConnection
+
+
+@dataclass(frozen=True)
+class Statement:
+    sql: str  # without the comments that precede it
+    line: int  # where `sql` starts in the rendered script
+    kind: str  # as DuckDB's parser names it: SELECT, TRANSACTION...
+    parameters: frozenset[str]
+
+
+def tokens(sql: str) -> list[tuple[int, str, str]]:
+    """The offset, kind and text of each token, leaving out comments."""
+    raw = sql.encode()  # DuckDB counts bytes
+    found = duckdb.tokenize(sql)
+    ends = [start for start, _ in found[1:]] + [len(raw)]
+    result, offset = [], len(raw[: found[0][0]].decode()) if found else 0
+    for (start, kind), end in zip(found, ends, strict=False):
+        text = raw[start:end].decode()
+        if kind.name != "comment":
+            result.append((offset, kind.name, text.rstrip()))
+        offset += len(text)
+    return result
+
+
+@lru_cache(maxsize=1)
+def _parser() -> Connection:
+    return duckdb.connect(config={"threads": 1, "enable_external_access": False})
+
+
+@lru_cache(maxsize=512)
+def parsed(sql: str) -> duckdb.Statement:
+    """One statement, parsed once however often it is run."""
+    with _parser().cursor() as parser:
+        (statement,) = parser.extract_statements(sql)
+    return statement
+
+
+@lru_cache(maxsize=128)
+def _split(sql: str) -> tuple[Statement, ...]:
+    statements, position = [], 0
+    with _parser().cursor() as parser:
+        for found in parser.extract_statements(sql):
+            skip = next((at for at, _, text in tokens(found.query) if text != ";"), 0)
+            # Not found if DuckDB has replaced a no-break space.
+            start = max(sql.find(found.query, position), position)
+            position = start + len(found.query)
+            line = sql.count("\n", 0, start + skip) + 1
+            names = frozenset(found.named_parameters)
+            statements.append(Statement(found.query[skip:], line, found.type.name, names))
+    return tuple(statements)
+
+
+class Script:
+    """A template rendered for one run. Its errors name lines of the template."""
+
+    def __init__(self, template: str, context: Context, max_size: int | None = None) -> None:
+        self.template = template
+        self.context = context
+        self.sql = render(template, context)
+        if max_size and len(self.sql) > max_size:
+            raise LoadError(f"The template renders to more than {max_size:,} characters.")
+        if re.search("[\0\ud800-\udfff]", self.sql):
+            # DuckDB would stop reading at a NUL without a word.
+            raise LoadError("The SQL holds a NUL or a broken character. Save it as UTF-8.")
+        try:
+            self.statements = _split(self.sql)
+        except (duckdb.Error, ValueError) as error:  # ValueError: a kind Python has no name for
+            raise self.error(error, 1) from None
+
+    def execute(self, connection: Connection, statement: Statement) -> Connection:
+        """Run a statement, binding each `$name` in it to `params.name`."""
+        params = self.context.get("params", {})
+        bound = {name: params[name] for name in statement.parameters if name in params}
+        return connection.execute(parsed(statement.sql), bound or None)
+
+    def error(self, error: Exception | str, first_line: int) -> LoadError:
+        """Restate an engine error about the SQL that starts at `first_line`."""
+        message, *place = re.split(r"\n+LINE (\d+):", str(error), maxsplit=1)
+        line = first_line + (int(place[0]) - 1 if place else 0)
+        return LoadError(message.strip()[:1000], template_line(self.template, self.context, line))
+
+
+def open_after(statements: tuple[Statement, ...]) -> list[bool]:
+    """For each statement, whether a transaction is surely open once it has succeeded."""
+    if any(statement.kind == "EXPLAIN" for statement in statements):
+        return [False] * len(statements)  # EXPLAIN ANALYZE COMMIT commits
+    # BEGIN fails inside a transaction and COMMIT outside one, so they can only alternate.
+    result, is_open = [], False
+    for statement in statements:
+        is_open ^= statement.kind == "TRANSACTION"
+        result.append(is_open)
+    return result
+
+
+def connect(**config: str | int | bool) -> Connection:
+    """An in-memory database in UTC that never downloads an extension."""
+    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    connection = duckdb.connect(config={**offline, **config})
+    connection.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'")
+    return connection
+
+
+def quote_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
