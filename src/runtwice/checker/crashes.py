@@ -3,10 +3,17 @@
 from collections.abc import Iterator
 
 from runtwice.checker.dice import Dice
-from runtwice.checker.player import may_write
-from runtwice.checker.story import Put, Step, Story
+from runtwice.checker.story import Put, Run, Step, Story
 from runtwice.checker.world import World
+from runtwice.plumbing.diff import Row
 from runtwice.plumbing.script import Statement, open_after
+
+# What befalls each run of an ordinary story. A world skips the plans that it does not allow.
+_PLANS = (
+    ("retry", "again", "again", "twice", "retry", "retry", "twice"),
+    ("changes", "abandon", "calm", "stale", "abandon", "changes", "changes"),
+    ("calm", "calm", "undo", "undo"),
+)
 
 
 def crash_points(statements: tuple[Statement, ...]) -> list[int]:
@@ -15,7 +22,7 @@ def crash_points(statements: tuple[Statement, ...]) -> list[int]:
     points = [
         number
         for number, statement in enumerate(statements[:-1], 1)
-        if may_write(statement) and not is_open[number - 1]
+        if statement.may_last and not is_open[number - 1]
     ]
     # A rollback undoes everything but a sequence's steps, so one such crash will do.
     inside = [number for number, opened in enumerate(is_open[:-1], 1) if opened]
@@ -25,26 +32,34 @@ def crash_points(statements: tuple[Statement, ...]) -> list[int]:
 def crash_stories(world: World, dice: Dice, statements: tuple[Statement, ...]) -> Iterator[Story]:
     points = crash_points(statements)
     for point in points:
-        # For each run in turn: the crashes that come first, and whether it is then retried.
-        at_once = [([point], True)]
-        twice = [([point, dice.choice(points)], True), ([], True)]
-        # With no retry, the sources change or another day runs while the crash's mess lies there.
-        later = [([point], False), ([], True)]
-        twice_later = [([], True), ([point], False), ([dice.choice(points)], True)]
-        for pattern in (at_once, later, later[::-1], twice, twice_later):
-            story = _with_crashes(world.ordinary(dice), pattern)
-            if world.allows(story):
+        for plan in _PLANS:
+            steps: list[Step] = []
+            for (changes, undo, run), way in zip(_rounds(world.ordinary(dice)), plan, strict=False):
+                crash, second = (run._replace(crash_after=n) for n in (point, dice.choice(points)))
+                half = len(changes) // 2
+                steps += {
+                    "calm": [*changes, run],
+                    "retry": [*changes, crash, run],
+                    "again": [*changes, crash, crash, run],
+                    "twice": [*changes, crash, second, run],
+                    "abandon": [*changes, crash],
+                    "changes": [*changes[:half], crash, *changes[half:], run],
+                    "stale": [crash, *changes, second, run],
+                    "undo": [run, *changes, crash, *undo, run, *changes],
+                }[way]
+            if world.allows(story := tuple(steps)):
                 yield story
 
 
-def _with_crashes(story: Story, pattern: list[tuple[list[int], bool]]) -> Story:
-    steps: list[Step] = []
-    runs = 0
+def _rounds(story: Story) -> Iterator[tuple[list[Put], list[Put], Run]]:
+    """Each run, with the changes before it and the changes that would take those back."""
+    held: dict[int, Row | None] = {}
+    changes: list[Put] = []
     for step in story:
         if isinstance(step, Put):
-            steps.append(step)
-            continue
-        crashes, retried = pattern[runs % len(pattern)]
-        steps += [step._replace(crash_after=point) for point in crashes] + [step] * retried
-        runs += 1
-    return tuple(steps)
+            changes.append(step)
+        else:
+            undo = [put._replace(row=held.get(put.handle)) for put in changes]
+            yield changes, undo, step
+            held.update((put.handle, put.row) for put in changes)
+            changes = []

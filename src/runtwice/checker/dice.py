@@ -1,6 +1,7 @@
 """Seeded choices for stories, including values that the answer itself mentions."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
@@ -40,7 +41,7 @@ class Dice(Random):
     def clues(self, column: Column) -> list[Any]:
         found: list[Any] = []
         if column.type == "VARCHAR":
-            found = self.texts
+            found = [*self.texts, "x" * self.crowd]
         elif column.type == "INTEGER":
             found = [v for n in map(int, self.numbers) for v in (n, n + 1, -n)]
         elif column.type == "DECIMAL(10,2)":
@@ -78,15 +79,20 @@ class Dice(Random):
         if column.type == "VARCHAR":
             text = column.plain[0]
             pairs += [(text, v) for v in (text.swapcase(), text + " ") if column.accepts(v)]
+        elif column.type == "DECIMAL(10,2)":
+            pairs += [
+                (column.plain[0], column.plain[0] + CENT),
+                (column.plain[0], -column.plain[0]),
+            ]
         if column.nullable:
             blank = "" if column.type == "VARCHAR" else type(column.plain[0])(0)
-            pairs += [(None, v) for v in (blank, column.plain[0], *self.clues(column))]
+            pairs += [(None, v) for v in (blank, *self.clues(column), column.plain[0])]
         return list(dict.fromkeys(pairs))
 
-    def shuffled(self, items: Any) -> list[Any]:
-        items = list(items)
-        self.shuffle(items)
-        return items
+    def shuffled(self, items: Iterable[Any]) -> list[Any]:
+        result = list(items)
+        self.shuffle(result)
+        return result
 
 
 def _day(text: str) -> datetime | None:

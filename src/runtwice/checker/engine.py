@@ -8,29 +8,17 @@ from decimal import Decimal
 import duckdb
 
 from runtwice.checker.tables import State, Table
+from runtwice.plumbing.clock import clock_macros, set_clock
 from runtwice.plumbing.diff import Row, diff
 from runtwice.plumbing.errors import LoadError
 from runtwice.plumbing.script import Connection, connect, parsed
 
 MAX_ROWS = 100_000  # in a target or a query's result
 
-_NOW = "getvariable('runtwice_clock')"
-_CLOCK = {
-    "now()": f"{_NOW}::TIMESTAMPTZ",
-    "get_current_timestamp()": f"{_NOW}::TIMESTAMPTZ",
-    "transaction_timestamp()": f"{_NOW}::TIMESTAMPTZ",
-    "current_localtimestamp()": _NOW,
-    "current_date()": f"{_NOW}::DATE",
-    "today()": f"{_NOW}::DATE",
-    "get_current_time()": f"{_NOW}::TIME::TIMETZ",
-    "current_localtime()": f"{_NOW}::TIME",
-    "age(a)": f"system.main.age({_NOW}::DATE::TIMESTAMP, a), (a, b) AS system.main.age(a, b)",
-}
-
 _REBUILD = (
     "ATTACH OR REPLACE ':memory:' AS spare; USE spare; DETACH DATABASE IF EXISTS memory;"
     "ATTACH ':memory:' AS memory; USE memory; DETACH spare;"
-) + "".join(f"CREATE MACRO {call} AS {body};" for call, body in _CLOCK.items())
+) + clock_macros()
 
 _NUMBERS = ("int", "integer", "decimal", "double", "float")
 
@@ -85,9 +73,7 @@ class Engine:
     def connection(self, clock: datetime, seed: float) -> Connection:
         """A new connection on which the clock stands at `clock`, and random() is repeatable."""
         connection = self._observer.cursor()
-        connection.execute(
-            f"SET VARIABLE runtwice_clock = coalesce(setseed({seed}), TIMESTAMP '{clock}')"
-        )
+        set_clock(connection, clock, seed)
         return connection
 
     def observe(self) -> State:

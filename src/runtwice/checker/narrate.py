@@ -10,7 +10,7 @@ from runtwice.checker.story import PLAIN_DAY, Moment, Run, Story, moments
 from runtwice.checker.tables import State
 from runtwice.checker.verdict import Failure, Frame, Outcome, Verdict
 from runtwice.checker.world import World
-from runtwice.plumbing.diff import Diff, spell, spell_quoted, spell_rows
+from runtwice.plumbing.diff import Diff, spell, spell_briefly, spell_rows
 from runtwice.plumbing.template import DAY
 
 SHOWN = 6  # sentences in a step
@@ -42,7 +42,9 @@ def failure(player: Player, story: Story, finding: Finding) -> Failure:
             notes.append("The script ends with no COMMIT, so its transaction is rolled back.")
     rows = Diff(*([tuple(row) for row in side] for side in breach.rows))
     error = breach.error.explain(player.answer) if breach.error else ""
-    return Failure(frames, breach.table, rows, tuple(filter(None, dict.fromkeys(notes))), error)
+    whole = tuple(c.name for t in world.targets if t.name == breach.table for c in t.columns)
+    notes = list(filter(None, dict.fromkeys(notes)))
+    return Failure(frames, breach.table, breach.columns or whole, rows, tuple(notes), error)
 
 
 def _plain(state: State) -> State:
@@ -76,8 +78,8 @@ def _run(player: Player, scene: Scene, earlier: Sequence[Run], dated: bool, time
     elif dated:
         words += f" for {run.start.date()}"
     for name, value in run.params:
-        items = f"[{', '.join(map(spell_quoted, value))}]" if isinstance(value, tuple) else None
-        words += f", with params.{name} = {items or spell_quoted(value)}"
+        items = f"[{', '.join(map(spell_briefly, value))}]" if isinstance(value, tuple) else None
+        words += f", with params.{name} = {items or spell_briefly(value)}"
     if run.clock or timed:
         words += f", when the clock says {spell(scene.clock)}"
     if run.crash_after:
@@ -107,6 +109,8 @@ def as_text(verdict: Verdict) -> str:
             story += [*found.notes, found.error]
             for side, rows in zip(("Missing from", "Extra in"), found.rows, strict=True):
                 if rows:
-                    story.append(f"{side} {found.table}: {spell_rows(rows)}")
+                    story.append(
+                        f"{side} {found.table} ({', '.join(found.columns)}): {spell_rows(rows)}"
+                    )
             lines.append(indent("\n".join(filter(None, story)), "    "))
     return f"{verdict.exercise}: {verdict.headline}\n" + indent("\n".join(lines), "  ")

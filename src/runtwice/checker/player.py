@@ -21,7 +21,7 @@ MAX_STATEMENTS = 200
 # Told the number of the run, and the line of rendered SQL that starts (0: the template).
 Progress = Callable[[int, int], None]
 
-_ROWS_ONLY = {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE_INTO", "TRANSACTION", "SET"}
+_ROWS_ONLY = {"INSERT", "UPDATE", "DELETE", "MERGE_INTO", "TRANSACTION"}
 
 _REASONS = {
     "configuration has been locked": "An answer may not change the engine's settings.",
@@ -103,7 +103,7 @@ class Player:
         for number, statement in enumerate(statements, 1):
             last = number == len(statements)
             result = self._execute(script, statement, connection, keep=last and self.is_query)
-            if watch and not last and not is_open[number - 1] and may_write(statement):
+            if watch and not last and not is_open[number - 1] and statement.may_last:
                 try:
                     scene.midway[number] = self.engine.observe()
                 except LoadError as error:
@@ -116,7 +116,7 @@ class Player:
     ) -> list[Row]:
         if statement.kind in ("ATTACH", "DETACH"):
             raise script.error("An answer may not attach or detach a database.", statement.line)
-        self.engine.needs_rebuild |= statement.kind not in _ROWS_ONLY
+        self.engine.needs_rebuild |= statement.may_last and statement.kind not in _ROWS_ONLY
         self.progress(self.runs, statement.line)
         started = perf_counter()
         try:
@@ -131,7 +131,3 @@ class Player:
         finally:
             self.sql_seconds += perf_counter() - started
         return []
-
-
-def may_write(statement: Statement) -> bool:
-    return statement.kind not in ("SELECT", "SET")

@@ -42,6 +42,7 @@ class Breach(NamedTuple):
     rows: Diff = Diff([], [])
     note: str = ""
     error: LoadError | None = None
+    columns: tuple[str, ...] = ()  # of `rows`, if they are not the whole of the table's
     crash_after: int | None = None  # it shows only if the run crashes after this statement
 
 
@@ -60,17 +61,23 @@ class Promise:
     crashes: bool = False  # stories get crashes, and what they cause counts against this promise
 
 
-def as_modelled(table: str, where: Callable[[Row, Scene], bool] | None = None) -> Test:
-    """The table, or the rows of it that `where` picks, are what the model expects."""
+def as_modelled(
+    table: str, where: Callable[[Row, Scene], bool] | None = None, columns: tuple[str, ...] = ()
+) -> Test:
+    """The table is what the model expects: all of it, or only some rows or columns."""
 
     def test(scene: Scene) -> Breach | None:
         if scene.error:
             return Breach(error=scene.error)
-        expected, actual = scene.expected[table], scene.after[table]
-        if where:
-            expected = [row for row in expected if where(row, scene)]
-            actual = [row for row in actual if where(row, scene)]
-        return Breach(table, rows) if (rows := diff(expected, actual)) else None
+        expected, actual = (
+            [
+                tuple(getattr(row, name) for name in columns) if columns else row
+                for row in state[table]
+                if not where or where(row, scene)
+            ]
+            for state in (scene.expected, scene.after)
+        )
+        return Breach(table, rows, columns=columns) if (rows := diff(expected, actual)) else None
 
     return test
 

@@ -26,18 +26,22 @@ class Shrinker:
             self._drop(lambda position, step: position if isinstance(step, Run) else None)
             self._drop(lambda _, step: step.handle if isinstance(step, Put) else None)
             self._drop(lambda position, step: position if isinstance(step, Put) else None)
-        self._gather()
+        if self.player.work <= self._limit:
+            self._gather()
         for rewrite in plainer(self.player.exercise.world):
-            while any(map(self._adopt, rewrite(self.story))):
+            while self.player.work <= self._limit and any(map(self._adopt, rewrite(self.story))):
                 pass
         return self.story, self.finding
 
     def _adopt(self, story: Story) -> bool:
         """Take this story in place of the present one, if it breaks the same promise."""
+        if self.player.work > self._limit:
+            return False
         story = _tidy(story)
-        if self.player.work > self._limit or story == self.story or story in self._tried:
+        if story == self.story or story in self._tried:
             return False
         self._tried.add(story)
+        self.player.work += len(story)
         if self.player.exercise.world.allows(story):
             for finding in findings(self.player, story):
                 if finding.promise == self.finding.promise:

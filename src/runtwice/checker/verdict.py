@@ -25,6 +25,7 @@ class Frame:
 class Failure:
     frames: list[Frame] = field(default_factory=list)
     table: str = ""
+    columns: tuple[str, ...] = ()
     rows: Diff = field(default_factory=lambda: Diff([], []))
     notes: tuple[str, ...] = ()
     error: str = ""  # the engine's message, and the line of the answer

@@ -18,16 +18,13 @@ from runtwice.checker.exercise import Exercise
 from runtwice.checker.player import MAX_CHARACTERS
 from runtwice.checker.search import refused
 from runtwice.checker.verdict import Verdict
+from runtwice.plumbing.errors import CheckerError
 
 RUN_SECONDS = 4
 CHECK_SECONDS = 60
 START_SECONDS = 60
 MEMORY_MB = 512
 POLL_SECONDS = 0.02
-
-
-class CheckerError(Exception):
-    """The checker itself failed. This says nothing about the answer."""
 
 
 class _Runaway(Exception):

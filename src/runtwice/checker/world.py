@@ -19,7 +19,7 @@ from runtwice.checker.story import (
     moments,
 )
 from runtwice.checker.tables import State, Table
-from runtwice.plumbing.diff import Row, spell_quoted, spell_row, spell_rows
+from runtwice.plumbing.diff import Row, spell_briefly, spell_row, spell_rows
 from runtwice.plumbing.template import DAY
 
 
@@ -68,7 +68,7 @@ class World(ABC):
                 yield f"The {table.noun} {spell_row(old)} is removed from {table.name}."
             elif old and new and old != new:
                 edits = zip(table.columns, old, new, strict=True)
-                news = [f"{c.name} becomes {spell_quoted(b)}" for c, a, b in edits if a != b]
+                news = [f"{c.name} becomes {spell_briefly(b)}" for c, a, b in edits if a != b]
                 yield f"The {table.noun} {spell_row(old)} is corrected: {', '.join(news)}."
         if added:
             count = f"one {table.noun}" if len(added) == 1 else f"{len(added):,} rows"

@@ -5,6 +5,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from runtwice.checker.exercise import Exercise
+from runtwice.plumbing.errors import InputError
 
 EXERCISES: dict[str, Exercise] = {
     exercise.id: exercise
@@ -14,13 +15,9 @@ EXERCISES: dict[str, Exercise] = {
 }
 
 
-class UnknownExercise(ValueError):
-    pass
-
-
 def find(exercise_id: str) -> Exercise:
     if exercise_id in EXERCISES:
         return EXERCISES[exercise_id]
     close = get_close_matches(exercise_id[:100].lower(), EXERCISES, n=1)
     advice = f"Did you mean {close[0]!r}?" if close else "`runtwice list` shows them all."
-    raise UnknownExercise(f"There is no exercise {exercise_id[:100]!r}. {advice}")
+    raise InputError(f"There is no exercise {exercise_id[:100]!r}. {advice}")

@@ -10,19 +10,11 @@ from runtwice.checker.tables import Column, Table
 STORES = ("Harbour", "Market", "Station")
 PRODUCTS = ("Bagel", "Coffee", "Flapjack", "Muffin", "Scone", "Tea", "Toast", "Waffle")
 
-# Past a SMALLINT, two that a FLOAT takes for one, and near the top of an INTEGER.
-LARGE = (40_000, 16_777_216, 16_777_217, 2_000_000_001)
+# Past a SMALLINT, two that a FLOAT takes for one, and the top of an INTEGER.
+LARGE = (40_000, 16_777_216, 16_777_217, 2**31 - 1)
 ODD_TEXT = (
-    "",
-    " ",
-    "NULL",
-    "O'Brien Street",
-    " Quay ",
-    "Café 北",
-    "a,b|c",
-    "%_\\",
-    "007",
-    "x" * 300,
+    *("", " ", "NULL", "007", " Quay ", "two\tlines\n"),
+    *("O'Brien Street", 'a,"b"|c', "%_\\", "Café 北 ☕", "Cafe\N{COMBINING ACUTE ACCENT}"),
 )
 
 
@@ -31,7 +23,7 @@ def decimals(values: str) -> tuple[Decimal, ...]:
 
 
 def key(name: str, count: int = 9) -> Column:
-    return Column(name, "INTEGER", range(1, count + 1), (0, -1, -7, *LARGE))
+    return Column(name, "INTEGER", range(1, count + 1), (0, -1, -(2**31), *LARGE))
 
 
 def text(name: str, plain: Sequence[str], *, nullable: bool = False) -> Column:

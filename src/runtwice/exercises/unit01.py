@@ -1,7 +1,8 @@
 """Unit 01, green but wrong: the diff, full refresh, and results that depend on luck."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
 
 from runtwice.checker.dice import Dice
@@ -50,7 +51,7 @@ class Snapshots(World):
             yield self._tell(dice, [(one, (1, 0)), (other, (0, 1))])
         yield self._tell(dice, [(rows[-1], (1, dice.crowd + 1)), (rows[-2], (dice.crowd + 1, 1))])
 
-    def _tell(self, dice: Dice, copies: list[tuple[Row, tuple[int, ...]]]) -> Story:
+    def _tell(self, dice: Dice, copies: Sequence[tuple[Row, tuple[int, ...]]]) -> Story:
         plot = Plot()
         for side, table in enumerate(self.sources):
             plot.add(table, *dice.shuffled(row for row, n in copies for _ in range(n[side])))
@@ -183,29 +184,22 @@ def chart(scene: Scene) -> State:
 
 
 def columns_agree(id: str, words: str, points: int, *names: str) -> Promise:
-    def test(scene: Scene) -> Breach | None:
-        expected, actual = (
-            [tuple(getattr(row, name) for name in names) for row in state["best_sellers"]]
-            for state in (scene.expected, scene.after)
-        )
-        rows = diff(expected, actual)
-        return Breach(f"best_sellers ({', '.join(names)})", rows) if rows else None
-
-    return Promise(id, words, test, points)
+    return Promise(id, words, as_modelled("best_sellers", columns=names), points)
 
 
 def ids_last(scene: Scene) -> Breach | None:
     now = [(row.entry_id, row.product) for row in scene.after["best_sellers"]]
     then = [(r.entry_id, r.product) for past in scene.earlier() for r in past.after["best_sellers"]]
-    table = "best_sellers (entry_id, product)"
-    for entry_id, name in now:
+    breach = partial(Breach, "best_sellers", columns=("entry_id", "product"))
+    for row in now:
+        entry_id, name = row
         if entry_id is None:
-            return Breach(table, Diff([], [(entry_id, name)]), "Every row needs an id.")
+            return breach(Diff([], [row]), "Every row needs an id.")
         for other in now + then:
             if other[1] == name and other[0] != entry_id:
-                return Breach(table, Diff([other], [(entry_id, name)]), "The product's id changed.")
+                return breach(Diff([other], [row]), "The product's id changed between runs.")
             if other[0] == entry_id and other[1] != name:
-                return Breach(table, Diff([], [(entry_id, name)]), f"That is also {other[1]}'s id.")
+                return breach(Diff([], [row]), f"That id has also been given to {other[1]}.")
     return None
 
 

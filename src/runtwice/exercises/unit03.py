@@ -187,7 +187,7 @@ WHERE due_on = '{{ ds }}';
 COMMIT;""",
     hints=(
         "When an order moves to this run's day, where is its old row?",
-        "The `DELETE` has two jobs: clear the day, and clear the incoming orders wherever they are.",
+        "The `DELETE` has two jobs: clear the day, and clear its orders wherever they are.",
         "Keep the `DELETE`'s condition and add `OR order_id IN (...)`, with a subquery for the "
         "orders that staging has on `{{ ds }}`.",
     ),

@@ -61,7 +61,6 @@ LATE_ORDERS = Exercise(
             "incremental",
             "It copies nothing from more than an hour behind the watermark",
             old_rows_stay,
-            when=lambda scene: bool(tampered(scene)),
         ),
         crash_promise(points=2, atomic=False),
     ),

@@ -3,10 +3,10 @@
 from collections import Counter
 
 from runtwice.checker.exercise import Exercise
-from runtwice.checker.promise import Breach, Promise, Scene, as_modelled, crash_promise
+from runtwice.checker.promise import Promise, Scene, as_modelled, crash_promise
 from runtwice.exercises.worlds.prices import DAILY_REVENUE, Prices
 from runtwice.exercises.worlds.slices import Slice, on_the_day
-from runtwice.plumbing.diff import Row, diff
+from runtwice.plumbing.diff import Row
 
 
 def revenue(scene: Scene) -> list[Row]:
@@ -25,19 +25,7 @@ def revenue(scene: Scene) -> list[Row]:
 
 REVENUE_DAY = Slice("daily_revenue", revenue, on_the_day("sale_date"))
 day_is_right = as_modelled("daily_revenue", REVENUE_DAY.holds)
-
-
-def one_row_each(scene: Scene) -> Breach | None:
-    expected, actual = (
-        [
-            (row.sale_date, row.product_id)
-            for row in state["daily_revenue"]
-            if REVENUE_DAY.holds(row, scene)
-        ]
-        for state in (scene.expected, scene.after)
-    )
-    rows = diff(expected, actual)
-    return Breach("daily_revenue (sale_date, product_id)", rows) if rows else None
+one_row_each = as_modelled("daily_revenue", REVENUE_DAY.holds, ("sale_date", "product_id"))
 
 
 REVENUE_AS_OF = Exercise(

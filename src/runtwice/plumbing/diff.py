@@ -43,8 +43,15 @@ def spell_quoted(value: object) -> str:
     return spell(value)
 
 
+def spell_briefly(value: object) -> str:
+    """As `spell_quoted`, on one line and cut short."""
+    if isinstance(value, str) and len(value) > 60:
+        return f"{spell_briefly(value[:10])}… ({len(value):,} characters)"
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in spell_quoted(value))
+
+
 def spell_row(row: Row) -> str:
-    return "(" + ", ".join(map(spell_quoted, row)) + ")"
+    return "(" + ", ".join(map(spell_briefly, row)) + ")"
 
 
 def spell_rows(rows: Sequence[Row], most: int = 6) -> str:

@@ -1,8 +1,16 @@
-"""The one error a learner's SQL or template can raise."""
+"""Errors that a user is told about in one message, with no traceback."""
+
+
+class InputError(Exception):
+    """A file, folder or name cannot be used. The message names the cause."""
+
+
+class CheckerError(Exception):
+    """The checker itself failed. This says nothing about the answer."""
 
 
 class LoadError(Exception):
-    """A message for the learner, and the line of their text that caused it, if known."""
+    """A learner's SQL or template failed, at a line of their text if that is known."""
 
     def __init__(self, message: str, line: int | None = None) -> None:
         super().__init__(message, line)

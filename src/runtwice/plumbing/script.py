@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import duckdb
 
@@ -18,6 +18,12 @@ class Statement:
     line: int  # where `sql` starts in the rendered script
     kind: str  # as DuckDB's parser names it: SELECT, TRANSACTION...
     parameters: frozenset[str]
+
+    @cached_property
+    def may_last(self) -> bool:
+        """Whether it could change anything that outlives the connection."""
+        temporary = re.match(r"(?i)CREATE\s+(OR\s+REPLACE\s+)?TEMP(ORARY)?\s", self.sql)
+        return not (temporary or self.kind in ("SELECT", "SET"))
 
 
 def tokens(sql: str) -> list[tuple[int, str, str]]:
@@ -110,7 +116,3 @@ def connect(**config: str | int | bool) -> Connection:
     connection = duckdb.connect(config={**offline, **config})
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'")
     return connection
-
-
-def quote_name(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'

@@ -3,7 +3,7 @@
 import copy
 import re
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 from types import SimpleNamespace
@@ -23,7 +23,7 @@ Context = Mapping[str, Any]
 DAY = timedelta(days=1)
 
 # Each is a name in the context and a filter, as in Airflow.
-_STAMPS = {
+_STAMPS: dict[str, Callable[[datetime], str]] = {
     "ds": lambda moment: moment.strftime("%Y-%m-%d"),
     "ds_nodash": lambda moment: moment.strftime("%Y%m%d"),
     "ts": lambda moment: moment.isoformat(),
@@ -40,6 +40,9 @@ def ds_format(ds: str, input_format: str, output_format: str) -> str:
     return datetime.strptime(str(ds), input_format).strftime(output_format)
 
 
+MACROS = SimpleNamespace(ds_add=ds_add, ds_format=ds_format, datetime=datetime, timedelta=timedelta)
+
+
 def run_context(
     start: datetime, length: timedelta = DAY, params: Context | None = None
 ) -> dict[str, Any]:
@@ -51,9 +54,7 @@ def run_context(
         "data_interval_end": pendulum.instance(start + length, tz="UTC"),
         "run_id": f"scheduled__{logical_date.isoformat()}",
         "params": copy.deepcopy(dict(params or {})),
-        "macros": SimpleNamespace(
-            ds_add=ds_add, ds_format=ds_format, datetime=datetime, timedelta=timedelta
-        ),
+        "macros": MACROS,
     }
 
 

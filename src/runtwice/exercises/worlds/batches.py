@@ -14,8 +14,10 @@ from runtwice.plumbing.template import DAY
 
 STATUSES = ("placed", "paid", "shipped", "cancelled", "refunded")
 
+ODD_VERSIONS = (*(10**n - less for n in range(1, 10) for less in (1, 0)), *LARGE)
+
 ORDER_ID = key("order_id")
-VERSION = Column("version", "INTEGER", range(1, 9), (9, 10, 100, *LARGE), accepts=lambda v: v > 0)
+VERSION = Column("version", "INTEGER", range(1, 9), ODD_VERSIONS, accepts=lambda v: v > 0)
 STATUS = text("status", STATUSES, nullable=True)
 COLUMNS = (ORDER_ID, VERSION, STATUS, Column("is_deleted", "BOOLEAN", (False, True)))
 CHANGES = Table("order_changes", COLUMNS, "change", batch=True)
@@ -83,11 +85,12 @@ class Batches(World):
             [row(4, 1, "paid", False), row(5, 2, "paid", False)],
             [row(4, 2, "paid", False), row(5, 1, "paid", False)],
             [row(2, 6, None, False)] * 2,
-            [row(6, 1, "placed", False)] * 2,
+            [row(7, 12, "placed", False)] * 2,
+            [row(71, 2, "placed", False)],  # the same digits
             [],
         ]
         plot = Plot()
-        for batch, day in zip(batches, awkward_days(dice)[::-1] * 2, strict=False):
+        for batch, day in zip(batches, awkward_days(dice) * 2, strict=False):
             plot.deliver(CHANGES, batch)
             plot.run(day, delay=dice.choice(DELAYS))
         return plot.story

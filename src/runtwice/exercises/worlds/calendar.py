@@ -14,7 +14,7 @@ HOUR = timedelta(hours=1)
 _DAYS = (
     "2000-01-01",  # the first there is
     "2024-02-28 2024-02-29 2024-03-01",  # a leap day
-    "2025-12-31 2026-01-01",  # one ISO week, two years
+    "2024-12-31 2025-01-01",  # a 366th day; one ISO week, two years
     "2026-01-11 2026-11-01",  # month and day swapped, and the same digits run together
     "2026-01-31 2026-02-01",
     "2027-01-11",  # a year after another

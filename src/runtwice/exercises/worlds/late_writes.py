@@ -10,7 +10,7 @@ from runtwice.checker.world import Plot, World, in_range
 from runtwice.exercises.shop import key, text
 from runtwice.exercises.worlds.batches import STATUSES
 from runtwice.exercises.worlds.calendar import DELAYS, HOUR, MINUTE, TICK, awkward_days
-from runtwice.plumbing.diff import Row, spell, spell_quoted
+from runtwice.plumbing.diff import Row, spell, spell_briefly
 from runtwice.plumbing.template import DAY
 
 LATENESS = 10 * MINUTE  # how far behind the newest stamp a write may be
@@ -43,10 +43,11 @@ class _Writer(Plot):
         self.newest = MORNING
         self._ids = dice.shuffled(range(1, 400)) + (dice.awkward(ORDER_ID) if odd else [])
 
-    def insert(self, stamp: datetime, **values: object) -> None:
+    def insert(self, stamp: datetime, **values: object) -> int:
         values.setdefault("order_id", self._ids.pop())
         self.add(SRC_ORDERS, self.dice.row(SRC_ORDERS, self.odd, updated_at=stamp, **values))
         self.newest = newest(list(self.rows(SRC_ORDERS).values())) or stamp
+        return max(self.rows(SRC_ORDERS))
 
     def rewrite(self, handle: int, stamp: datetime, *, same_status: bool = False) -> None:
         old = status = self.rows(SRC_ORDERS)[handle].status
@@ -121,7 +122,7 @@ class LateWrites(World):
     def _sentence(self, old: Row, new: Row, seen: datetime | None) -> str:
         order, status, stamp = (
             f"Order {new.order_id}",
-            spell_quoted(new.status),
+            spell_briefly(new.status),
             spell(new.updated_at),
         )
         late = " late" if seen and new.updated_at < seen else ""
@@ -174,6 +175,11 @@ class LateWrites(World):
             for same_status in (False, True):
                 plot.rewrite_any(plot.newest - behind, same_status=same_status)
                 plot.run()
+        pair = [plot.insert(plot.newest, status=status) for status in STATUSES[:2]]
+        plot.run()
+        for handle, status in zip(pair, STATUSES[1::-1], strict=True):
+            plot.edit(SRC_ORDERS, handle, status=status)
+        plot.run()
         plot.tamper()
         plot.run()
         return plot.story
@@ -186,7 +192,12 @@ class LateWrites(World):
             plot.insert(MORNING, status=old)
         handles = list(plot.rows(SRC_ORDERS))
         plot.run()
-        for stamp, side in ((MORNING, 1), (MORNING + TICK, 0)):
+        for stamp, side in (
+            (MORNING, 1),
+            (MORNING, 0),
+            (MORNING + TICK, 0),
+            (MORNING + 2 * TICK, 1),
+        ):
             for handle, pair in zip(handles, pairs, strict=False):
                 plot.edit(SRC_ORDERS, handle, status=pair[side], updated_at=stamp)
             plot.run()
@@ -197,9 +208,14 @@ class LateWrites(World):
         plot, days = _Writer(dice), awkward_days(dice)
         plot.insert(days[0])
         plot.run(days[1], delay=DELAYS[-1])
-        for day in days[1:]:
-            self._late_then_on(plot, day + dice.choice((NOW, 4 * MINUTE, DAY - TICK)))
-            plot.run(dice.choice((day, day, days[0], PLAIN_DAY)), delay=dice.choice(DELAYS[:3]))
+        for number, day in enumerate(days[1:]):
+            if in_range(late := plot.newest - LATENESS):
+                plot.insert(late)
+            if number == 1:
+                plot.tamper()
+            plot.advance(day + dice.choice((NOW, 4 * MINUTE, DAY - TICK)))
+            plot.rewrite(list(plot.rows(SRC_ORDERS))[number // 2 + 2], plot.newest)  # a dormant one
+            plot.run(days[0] if number % 5 == 4 else day, delay=dice.choice(DELAYS[:3]))
         return plot.story
 
     def _marks(self, dice: Dice) -> Story:
@@ -214,9 +230,12 @@ class LateWrites(World):
             12.51 * HOUR,
             DAY - TICK,
         )
-        for number, time in enumerate(times):
-            day = PLAIN_DAY + (1 + number) * DAY
-            plot.advance(day + time)
+        marks = [PLAIN_DAY + number * DAY + time for number, time in enumerate(times, 1)]
+        # Ten minutes before these, a DOUBLE has one more bit for fractions, and it is last year.
+        marks += [datetime(2038, 1, 19, 3, 20, 0, 123_451), datetime(2040, 1, 1, 0, 4)]
+        for number, mark in enumerate(marks):
+            day = PLAIN_DAY + number * DAY  # every day of the week
+            plot.advance(mark)
             plot.run(day)
             plot.tamper()
             plot.rewrite_in_place(LATENESS)
@@ -248,8 +267,3 @@ class LateWrites(World):
                 plot.add(SRC_ORDERS, dice.row(SRC_ORDERS, order_id=order_id, updated_at=stamp))
             plot.run()
         return plot.story
-
-    def _late_then_on(self, plot: _Writer, to: datetime) -> None:
-        if in_range(late := plot.newest - LATENESS):
-            plot.insert(late)
-        plot.advance(to)

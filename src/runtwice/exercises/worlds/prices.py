@@ -1,15 +1,16 @@
 """Sales that are corrected, and prices that are entered ahead of time or back-dated."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import combinations, count
 
-from runtwice.checker.dice import Dice
-from runtwice.checker.story import PLAIN_DAY, Story
+from runtwice.checker.dice import CENT, Dice
+from runtwice.checker.story import PLAIN_DAY, Moment, Story
 from runtwice.checker.tables import Column, Table
 from runtwice.checker.world import Plot, in_range
-from runtwice.exercises.shop import key, money, only
+from runtwice.exercises.shop import LARGE, key, money, only
 from runtwice.exercises.worlds.calendar import awkward_days
 from runtwice.exercises.worlds.staging import DAYS, Staging
 from runtwice.plumbing.template import DAY
@@ -44,6 +45,26 @@ class Prices(Staging):
             plot.add(PRICES, dice.row(PRICES, product_id=product_id, valid_from=start))
         return plot
 
+    def stir(self, plot: Plot, dice: Dice, odd: float = 0) -> None:
+        super().stir(plot, dice, odd)
+        starts = [row.valid_from for row in plot.rows(PRICES).values() if row.product_id == 1]
+        price = PRICE.plain[len(starts) % len(PRICE.plain)]
+        plot.add(PRICES, PRICES.row(1, price, max(starts) + DAY))  # back-dated
+
+    def permits(self, story: Sequence[Moment]) -> bool:
+        """Prices are only ever added, and revenue fits its column at any of them."""
+        for moment in story:
+            if any(table == PRICES.name and old for table, old, _ in moment.changes):
+                return False
+            units: Counter[tuple[int, date]] = Counter()
+            for sale in moment.sources[SALES.name]:
+                units[sale.product_id, sale.sale_date] += abs(sale.quantity)
+            most = {product_id: n for (product_id, _), n in units.most_common()[::-1]}
+            prices = moment.sources[PRICES.name]
+            if any(abs(row.price) * most.get(row.product_id, 0) >= 10**10 for row in prices):
+                return False
+        return True
+
     def awkward(self, dice: Dice) -> Iterator[Story]:
         yield self._new_prices(dice)
         yield self._histories(dice)
@@ -62,13 +83,19 @@ class Prices(Staging):
             plot.add(PRICES, PRICES.row(product_id, price, start.date()))
 
     def _new_prices(self, dice: Dice) -> Story:
-        """Nothing changes but the price list, one entry at a time."""
-        plot = Plot()
-        self._sell(plot, dice, PLAIN_DAY, 1, 2)
+        """The price list changes one entry at a time. Then two products trade their totals."""
+        plot, usual = Plot(), PRICE.plain[0]
+        self._sell(plot, dice, PLAIN_DAY, 1, 1)
+        self._sell(plot, dice, PLAIN_DAY, 2, 2)
+        self._price(plot, 2, usual, PLAIN_DAY)
         plot.run()
-        for offset, price in zip((1, -30, -3, -9, 0, -1), PRICE.plain, strict=False):
+        prices = (*PRICE.plain[1:3], usual + CENT, PRICE.plain[3], usual, PRICE.plain[4])
+        for offset, price in zip((1, -30, -3, -9, 0, -1), prices, strict=True):
             self._price(plot, 1, price, PLAIN_DAY + offset * DAY)
             plot.run()
+        for handle, sale in list(plot.rows(SALES).items()):
+            plot.edit(SALES, handle, quantity=3 - sale.quantity)
+        plot.run()
         return plot.story
 
     def _histories(self, dice: Dice) -> Story:
@@ -83,22 +110,27 @@ class Prices(Staging):
             # Few prices, so that they often return to an earlier one.
             entries += [(product_id, dice.choice(PRICE.plain[:3]), day + n * DAY) for n in shape]
             self._sell(plot, dice, day, product_id, *dice.choice(((1,), (2, 2), (3, 1), (5, -2))))
-        for price in dice.awkward(PRICE):
-            for history in ((price, PRICE.plain[0]), (PRICE.plain[0], price)):
-                product_id = next(ids)
-                entries += [(product_id, history[0], day - 9 * DAY), (product_id, history[1], day)]
-                self._sell(plot, dice, day, product_id, 7)
-        for quantities in ((2, -2), (0,), (-1,), (16_777_217,), (30_000, 30_000)):
-            priced, unpriced = next(ids), next(ids)
-            entries.append((priced, PRICE.plain[3], day - DAY))
-            for product_id in (priced, unpriced):
-                self._sell(plot, dice, day, product_id, *quantities)
-        entries.append((next(ids), PRICE.plain[0], day))  # never sold
+            self._sell(plot, dice, dice.choice(DAYS), product_id, 1)
         dice.shuffle(entries)
-        for part in (entries[::2], entries[1::2]):
+        first, later, usual = entries[::2], entries[1::2], PRICE.plain[0]
+        for odd in dice.awkward(PRICE):
+            for old, new in ((odd, usual), (usual, odd), (None, odd)):
+                self._sell(plot, dice, day, product_id := next(ids), 1)
+                first += [(product_id, old, day - 9 * DAY)] * (old is not None)
+                later.append((product_id, new, day))
+        for quantities in ((2, -2), (0,), (-1,), (16_777_217,), (LARGE[-1], LARGE[-1])):
+            price = CENT if LARGE[-1] in quantities else PRICE.plain[3]
+            for entered in (first, later, []):
+                self._sell(plot, dice, day, product_id := next(ids), *quantities)
+                entered.append((product_id, price, day - DAY))
+        first.append((next(ids), usual, day))  # never sold
+        self._sell(plot, dice, day, dear := next(ids), 99)
+        first.append((dear, max(PRICE.awkward), day))
+        for part, days in ((first, DAYS), (later, [day])):
             for entry in part:
                 self._price(plot, *entry)
-            plot.run(day)
+            for each in days:
+                plot.run(each)
         return plot.story
 
     def _price_calendar(self, dice: Dice) -> Story:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from itertools import cycle
+from itertools import chain, cycle
 from typing import Any
 
 from runtwice.checker.dice import Dice
@@ -47,11 +47,11 @@ class Staging(World):
         self.run(plot, dice, first)
         self.run(plot, dice, first)
         for day in (second, first, third):
-            self._stir(plot, dice)
+            self.stir(plot, dice)
             self.run(plot, dice, day)
         plot.remove(self.table, *self.on(plot, second))
         self.run(plot, dice, second)
-        self._stir(plot, dice)
+        self.stir(plot, dice)
         self.run(plot, dice, second)
         return plot.story
 
@@ -80,11 +80,17 @@ class Staging(World):
             time = dice.choice(EDGES) if dice.random() < odd else None
             plot.add(self.table, dice.row(self.table, odd, **self._at(dice, day, time)))
 
+    def _own_row(self, dice: Dice, day: datetime, number: int) -> Row:
+        """A plain row whose id, if the table has one, no other row shares."""
+        first = self.table.columns[0]
+        own = {first.name: 100 + number} if first.type == "INTEGER" else {}
+        return dice.row(self.table, **own, **self._at(dice, day))
+
     def _add_edges(self, plot: Plot, dice: Dice, day: datetime) -> None:
         for time in EDGES[:2] if in_range(day) else ():
             plot.add(self.table, dice.row(self.table, **self._at(dice, day, time)))
 
-    def _stir(self, plot: Plot, dice: Dice, odd: float = 0) -> None:
+    def stir(self, plot: Plot, dice: Dice, odd: float = 0) -> None:
         """On each day a row is removed, one corrected and two added. Then one changes its day."""
         last = self.table.columns[-1]
         for day in DAYS:
@@ -105,32 +111,36 @@ class Staging(World):
         one, other = self.on(plot, day)
         first, second = plot.rows(table).values()
 
-        def changes() -> Iterator[object]:
-            yield None
-            for column in table.columns:
-                name, mine, theirs = (
-                    column.name,
-                    *(getattr(r, column.name) for r in (first, second)),
-                )
-                if mine == theirs:
-                    continue
-                yield plot.edit(table, one, **{name: theirs})
-                yield plot.edit(table, one, **{name: mine})
-                plot.edit(table, one, **{name: theirs})
-                yield plot.edit(table, other, **{name: mine})
-                near = [(mine, mine + TICK)] if column.type == "TIMESTAMP" else []
-                for pair in near + dice.lookalikes(column)[:6]:
-                    for value in pair:
-                        yield plot.edit(table, one, **{name: value})
-                plot.put(table, other, second)
-                yield plot.put(table, one, first)
-            yield plot.add(table, first)
-            yield plot.put(table, one, second)  # the same rows, but not as many of each
-            yield plot.add(table, first, first)
-            yield plot.remove(table, self.on(plot, day)[-1])
-
-        for _ in changes():
+        def step(*edits: tuple[int, Row]) -> None:
+            for handle, row in edits:
+                plot.put(table, handle, row)
             self.run(plot, dice, day)
+
+        step()
+        for column in table.columns:
+            name = column.name
+            mine, theirs = getattr(first, name), getattr(second, name)
+            if mine == theirs:
+                continue
+            swapped = (
+                (one, first._replace(**{name: theirs})),
+                (other, second._replace(**{name: mine})),
+            )
+            step(swapped[0])
+            step((one, first))
+            step(*swapped)
+            near = [(mine, mine + TICK)] if column.type == "TIMESTAMP" else []
+            for value in chain(*near, *dice.lookalikes(column)[:5]):
+                if plot.rows(table)[one] != (row := first._replace(**{name: value})):
+                    step((one, row))
+            step((one, first), (other, second))
+        plot.add(table, first)
+        step()
+        step((one, second))  # the same rows, but not as many of each
+        plot.add(table, first, first)
+        step()
+        plot.remove(table, self.on(plot, day)[-1])
+        step()
         return plot.story
 
     def _odd_values(self, dice: Dice) -> Story:
@@ -139,14 +149,15 @@ class Staging(World):
         before, day, after = DAYS
         rows = dice.awkward_rows(table, **self._at(dice, day))
         rows += [dice.row(table, **self._at(dice, day, time)) for time in EDGES]
+        rows += rows[::3]
         corrections: dict[Row, Row] = {}
         for column in table.columns:
             for pair in dice.lookalikes(column):
-                twins = [dice.row(table, **self._at(dice, day)) for _ in range(3)]
+                twins = [self._own_row(dice, day, len(rows) + n) for n in range(3)]
                 both, forth, back = ([t._replace(**{column.name: v}) for v in pair] for t in twins)
                 rows += [*both, forth[0], back[1]]
                 corrections |= {forth[0]: forth[1], back[1]: back[0]}
-        plot.add(table, *dice.shuffled(rows + rows[::3]))
+        plot.add(table, *dice.shuffled(rows))
         for neighbour in (before, after):
             self._add_edges(plot, dice, neighbour)
             self._add(plot, dice, neighbour, 6, odd=0.3)
@@ -171,9 +182,13 @@ class Staging(World):
     def _nothing(self, dice: Dice) -> Story:
         plot = self.begin(dice)
         self.run(plot, dice, DAYS[0], DELAYS[0])
-        for day in DAYS[:2]:
+        for day in DAYS:
             self._add(plot, dice, day, 1)
             self.run(plot, dice, day, DELAYS[0])
+        # The oldest and newest days go, and are not the next to run. Then the last one goes.
+        plot.remove(self.table, *{*self.on(plot, DAYS[0]), *self.on(plot, DAYS[2])})
+        for day in (DAYS[1], DAYS[0], DAYS[2]):
+            self.run(plot, dice, day, DELAYS[-1])
         plot.remove(self.table, *plot.rows(self.table))
         for day in DAYS[:2]:
             self.run(plot, dice, day, DELAYS[-1])
@@ -196,16 +211,13 @@ class Staging(World):
     def _wander(self, dice: Dice) -> Story:
         plot = self.begin(dice)
         for _ in range(8):
-            self._stir(plot, dice, odd=0.3)
+            self.stir(plot, dice, odd=0.3)
             self.run(plot, dice, dice.choice(DAYS))
         return plot.story
 
     def _crowd(self, dice: Dice) -> Story:
         plot, table = self.begin(dice), self.table
-        first = table.columns[0]
-        for number in range(dice.crowd):
-            fresh = {first.name: 100 + number} if first.type == "INTEGER" else {}
-            plot.add(table, dice.row(table, **fresh, **self._at(dice, PLAIN_DAY)))
+        plot.add(table, *(self._own_row(dice, PLAIN_DAY, n) for n in range(dice.crowd)))
         plot.add(table, *[dice.row(table, **self._at(dice, PLAIN_DAY))] * 40)
         self.run(plot, dice, PLAIN_DAY)
         plot.remove(table, *self.on(plot, PLAIN_DAY)[1:])

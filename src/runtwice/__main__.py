@@ -1,0 +1,3 @@
+from runtwice.cli import main
+
+raise SystemExit(main())

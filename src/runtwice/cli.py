@@ -1,0 +1,180 @@
+"""The `runtwice` command. Each subcommand imports only what it needs, to start quickly."""
+
+import argparse
+import io
+import json
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from runtwice.course import copy
+from runtwice.plumbing.errors import CheckerError, InputError
+
+PASSED, FAILED, UNUSABLE = 0, 1, 2
+
+
+def start(args: argparse.Namespace) -> int:
+    folder = args.dir or copy.default_copy()
+    fates = copy.update(folder)
+    print(f"Your copy of the course is in {folder.resolve()}")
+    print(f"{len(fates['added'])} files added, {len(fates['updated'])} updated.")
+    for path in fates["edited"]:
+        print(f"Left as it is, because you changed it: {path}")
+    for path in fates["outdated"]:
+        print(f"Left as it is, because you changed it: {path}. The course's version differs;")
+        print(f"  `runtwice reset {path.as_posix()}` fetches it and keeps a backup of yours.")
+    if not args.no_launch:
+        from runtwice.course.lab import launch
+
+        print("Starting JupyterLab. Press Ctrl-C twice here to stop it.", flush=True)
+        launch(
+            folder, [f"--port={args.port}"] * bool(args.port) + ["--no-browser"] * args.no_browser
+        )
+    return PASSED
+
+
+def check(args: argparse.Namespace) -> int:
+    from runtwice.checker import worker
+    from runtwice.checker.narrate import as_text
+    from runtwice.course.answers import read_file, read_notebook
+    from runtwice.exercises import find
+
+    if args.exercise is not None:
+        find(args.exercise)
+    status = PASSED
+    for path in args.files:
+        try:
+            answers = [read_file(path, args.exercise)] if args.exercise else read_notebook(path)
+            if not answers:
+                raise InputError(f"{path} has no code cell that starts with `%%answer`.")
+        except InputError as error:
+            status, answers = _complain(error), []
+        for answer in answers:
+            try:
+                verdict = worker.check(find(answer.exercise), answer.text, args.seed)
+            except (InputError, CheckerError) as error:
+                status = _complain(f"{path}: {error}")
+                continue
+            status = max(status, PASSED if verdict.passed else FAILED)
+            note = f"{answer.cells} cells answer this exercise. The last one counts." * (
+                answer.cells > 1
+            )
+            if args.json:
+                line = {"file": str(path), **verdict.as_json(), "note": note}
+                print(json.dumps(line, default=str), flush=True)
+            else:
+                print(
+                    f"{path}: {as_text(verdict)}",
+                    *[f"  {note}"] * bool(note),
+                    "",
+                    sep="\n",
+                    flush=True,
+                )
+    return status
+
+
+def status(args: argparse.Namespace) -> int:
+    from runtwice.course.progress import standings, summary
+
+    rows = []
+    for row in standings(copy.existing_copy(args.dir)):
+        rows.append(row)
+        exercise = row.exercise
+        print(
+            f"{exercise.unit:02}  {exercise.id:20}{row.score}/{exercise.points}  {row.state}",
+            flush=True,
+        )
+    print(summary(rows))
+    return PASSED
+
+
+def reset(args: argparse.Namespace) -> int:
+    path, given = copy.find_file(args.lab), Path(args.lab)
+    # A path into a copy says which copy is meant.
+    named = given.parent.parent if len(given.parts) > 2 else None
+    folder = copy.existing_copy(args.dir or named)
+    if backup := copy.reset(folder, path):
+        print(f"Your version is kept in {backup}")
+    print(f"{folder / path} is fresh. If it is open in JupyterLab, reload it from disk.")
+    return PASSED
+
+
+def list_exercises(args: argparse.Namespace) -> int:
+    from runtwice.exercises import EXERCISES
+
+    for exercise in EXERCISES.values():
+        if args.json:
+            names = ("id", "unit", "points", "title", "kind")
+            print(json.dumps({name: getattr(exercise, name) for name in names}))
+        else:
+            print(f"{exercise.unit:02}  {exercise.id:20}{exercise.points} points  {exercise.title}")
+    return PASSED
+
+
+def doctor(args: argparse.Namespace) -> int:
+    from runtwice.course.doctor import examine
+
+    healthy = True
+    for subject, ok, detail in examine(args.dir):
+        print(f"{'ok' if ok else 'PROBLEM':9}{subject}: {detail}", flush=True)
+        healthy &= ok
+    return PASSED if healthy else FAILED
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(prog="runtwice", description="The Run It Twice course.")
+    top.add_argument("--version", action="version", version=version("runtwice"))
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, action: object, does: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=does, description=f"{does[0].upper()}{does[1:]}.")
+        sub.set_defaults(action=action)
+        return sub
+
+    def takes_copy(sub: argparse.ArgumentParser) -> None:
+        where = f"your copy (default: the one you are in, else ./{copy.DEFAULT})"
+        sub.add_argument("dir", nargs="?", type=Path, metavar="DIR", help=where)
+
+    sub = command("start", start, "make or update your copy of the course, and open JupyterLab")
+    takes_copy(sub)
+    sub.add_argument("--no-launch", action="store_true", help="only copy")
+    sub.add_argument(
+        "--no-browser", action="store_true", help="print the address, and open no browser"
+    )
+    sub.add_argument("--port", type=int, help="JupyterLab's port")
+
+    sub = command("check", check, "check the answers in notebooks or SQL files")
+    sub.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    sub.add_argument("--exercise", metavar="ID", help="each file is one answer to this exercise")
+    sub.add_argument("--json", action="store_true", help="print a line of JSON for each answer")
+    sub.add_argument("--seed", type=int, default=0, help="try other stories (default: 0)")
+
+    takes_copy(command("status", status, "show your progress"))
+
+    sub = command("reset", reset, "get a fresh lab, and keep a backup of yours")
+    sub.add_argument("lab", metavar="LAB", help="a unit's number, a lab's name, or a path")
+    takes_copy(sub)
+
+    sub = command("list", list_exercises, "list the exercises")
+    sub.add_argument("--json", action="store_true", help="print a line of JSON for each exercise")
+
+    takes_copy(command("doctor", doctor, "say what is wrong with this set-up"))
+    return top
+
+
+def _complain(error: object) -> int:
+    print(f"runtwice: {error}", file=sys.stderr)
+    return UNUSABLE
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # stories hold awkward text on purpose
+    try:
+        return int(args.action(args))
+    except (InputError, CheckerError, OSError) as error:
+        return _complain(error)
+    except KeyboardInterrupt:
+        return 130

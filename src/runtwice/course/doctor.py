@@ -1,0 +1,110 @@
+"""What is wrong with this set-up, found by trying things."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
+
+from packaging.requirements import Requirement
+
+from runtwice.course import copy, material
+from runtwice.course.answers import read_notebook
+from runtwice.plumbing.errors import InputError
+
+REINSTALL = "Install the course again, in a new virtual environment."
+
+
+class Finding(NamedTuple):
+    subject: str
+    ok: bool
+    detail: str
+
+
+class Problem(Exception):
+    pass
+
+
+def examine(folder: Path | None) -> Iterator[Finding]:
+    probes: dict[str, Callable[[], str]] = {
+        "Packages": _packages,
+        "Course files": _files,
+        "Checker": _checker,
+        "Jupyter kernel": _kernel,
+        "SQL highlighting": _highlighting,
+        "Your copy": lambda: _copy(folder or copy.default_copy()),
+    }
+    for subject, probe in probes.items():
+        try:
+            yield Finding(subject, True, probe())
+        except Problem as problem:
+            yield Finding(subject, False, str(problem))
+        except Exception as error:  # whatever is broken, the other probes must still run
+            yield Finding(subject, False, f"{type(error).__name__}: {error}. {REINSTALL}")
+
+
+def _packages() -> str:
+    for requirement in map(Requirement, metadata.requires("runtwice") or ()):
+        if not requirement.marker:
+            version = metadata.version(requirement.name)
+            if version not in requirement.specifier:
+                fix = f'"{sys.executable}" -m pip install "{requirement}"'
+                raise Problem(f"{requirement.name} is {version}. Run: {fix}")
+    versions = (f"{name} {metadata.version(name)}" for name in ("runtwice", "duckdb", "jupyterlab"))
+    return f"Python {sys.version.split()[0]}, {', '.join(versions)}"
+
+
+def _files() -> str:
+    return f"{len(material.files())} files, {len(material.labs())} labs"
+
+
+def _checker() -> str:
+    from runtwice.checker.worker import check
+    from runtwice.exercises import EXERCISES
+
+    exercise = next(iter(EXERCISES.values()))
+    verdict = check(exercise, exercise.starter)
+    if not (verdict.broken and verdict.broken[0][1].frames):
+        raise Problem(f"It found no story against a starter. {REINSTALL}")
+    return "its worker starts and finds a story"
+
+
+def _kernel() -> str:
+    from jupyter_client.kernelspec import get_kernel_spec
+
+    spec = get_kernel_spec("python3")
+    program = spec.argv[0]
+    # Jupyter takes a bare `python` to mean the Python that it runs on.
+    bare = program in ("python", "python3", "python{}.{}".format(*sys.version_info))
+    if not bare and Path(shutil.which(program) or program).parent != Path(sys.executable).parent:
+        fix = f'"{sys.executable}" -m ipykernel install --sys-prefix'
+        raise Problem(f"Notebooks would run on another Python, {program}. Run: {fix}")
+    return "notebooks run on this Python"
+
+
+def _highlighting() -> str:
+    from jupyter_core.paths import jupyter_path
+
+    if not any(
+        Path(folder, "package.json").exists()
+        for folder in jupyter_path("labextensions", "runtwice")
+    ):
+        raise Problem(f"JupyterLab cannot find the course's extension. {REINSTALL}")
+    return "the JupyterLab extension is installed"
+
+
+def _copy(folder: Path) -> str:
+    if not (folder / "labs").is_dir():
+        return f"none yet in {folder}; `runtwice start` makes it"
+    try:
+        tempfile.TemporaryFile(dir=folder / "labs").close()
+    except OSError as error:
+        raise Problem(f"Your work cannot be saved in {folder}: {error.strerror}.") from None
+    for unit, lab in material.labs().items():
+        try:
+            read_notebook(folder / lab)
+        except InputError as error:
+            raise Problem(f"{error} `runtwice reset {unit}` brings a fresh one.") from None
+    return f"{folder}, and every lab in it can be read"

@@ -1,0 +1,54 @@
+"""Open a copy of the course in JupyterLab: on loopback, with a token, and off the network."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from jupyterlab.labapp import LabApp
+from nbformat.sign import NotebookNotary
+
+from runtwice.course import material
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def keep_static_forms(notebook: Any) -> None:
+    """A saved widget is dead when it is reopened, and would hide the static form beside it."""
+    for cell in notebook.get("cells", ()):
+        for output in cell.get("outputs", ()):
+            if "text/html" in output.get("data", ()):
+                output["data"].pop(WIDGET, None)
+
+
+def _before_save(model: dict[str, Any], **_: Any) -> None:
+    if model.get("type") == "notebook" and model.get("content"):
+        keep_static_forms(model["content"])
+
+
+def trust(paths: Iterable[Path]) -> None:
+    """Sign the course's own notebooks, or JupyterLab strips the styling from their outputs."""
+    with NotebookNotary() as notary:
+        for path in paths:
+            notary.sign(nbformat.read(path, as_version=4))
+
+
+def launch(folder: Path, options: list[str]) -> None:
+    trust(material.MATERIAL / path for path in material.files() if path.suffix == ".ipynb")
+    os.chdir(folder)
+    LabApp.launch_instance(
+        [
+            "--ip=127.0.0.1",
+            f"--ServerApp.root_dir={Path.cwd()}",
+            f"--LabApp.default_url=/lab/tree/{material.WELCOME.as_posix()}",
+            # Containers often have no other user, and the token still guards the server.
+            "--allow-root",
+            "--MappingKernelManager.transport_encryption=auto",
+            "--LabApp.news_url=None",
+            "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+            "--LabApp.extension_manager=readonly",
+            f"--ContentsManager.pre_save_hook={__name__}._before_save",
+            *options,
+        ]
+    )

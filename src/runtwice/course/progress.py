@@ -1,0 +1,44 @@
+"""Progress, worked out afresh from the learner's saved labs."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from runtwice.checker.exercise import Exercise
+from runtwice.checker.worker import check
+from runtwice.course import material
+from runtwice.course.answers import read_notebook
+from runtwice.exercises import EXERCISES
+from runtwice.plumbing.errors import InputError
+
+
+class Standing(NamedTuple):
+    exercise: Exercise
+    state: str  # passed, in progress, not started, no answer cell, or why the lab cannot be read
+    score: int = 0
+
+
+def standings(folder: Path) -> Iterator[Standing]:
+    for unit, lab in material.labs().items():
+        exercises = [exercise for exercise in EXERCISES.values() if exercise.unit == unit]
+        try:
+            answers = {answer.exercise: answer.text for answer in read_notebook(folder / lab)}
+        except InputError as error:
+            yield from (Standing(exercise, str(error)) for exercise in exercises)
+            continue
+        for exercise in exercises:
+            if exercise.id not in answers:
+                yield Standing(exercise, "no answer cell")
+            elif exercise.is_starter(answers[exercise.id]):
+                yield Standing(exercise, "not started")
+            else:
+                verdict = check(exercise, answers[exercise.id])
+                yield Standing(
+                    exercise, "passed" if verdict.passed else "in progress", verdict.score
+                )
+
+
+def summary(rows: list[Standing]) -> str:
+    passed = sum(row.state == "passed" for row in rows)
+    score, most = sum(row.score for row in rows), sum(row.exercise.points for row in rows)
+    return f"{passed} of {len(rows)} exercises passed, {score} of {most} points."

@@ -1,0 +1,159 @@
+"""Widgets to play with. Each really runs its loads, on a private copy of the warehouse."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime, time
+from itertools import islice
+from typing import Any
+
+import ipywidgets
+from markupsafe import Markup
+
+from runtwice.notebook.loads import SCHEDULES, Load, moment
+from runtwice.notebook.markup import changes, note, side_by_side, table, tag, unlabelled
+from runtwice.notebook.outputs import area, plain_errors, row, show_widget
+from runtwice.notebook.warehouse import Snapshot, query
+from runtwice.plumbing.diff import diff, spell
+from runtwice.plumbing.errors import LoadError
+from runtwice.plumbing.script import Connection, open_after
+from runtwice.plumbing.template import DAY
+
+_NAMES = ("ds", "data_interval_start", "data_interval_end", "run_id")
+
+
+def reruns(*loads: Load, watch: str, ds: str | None = None) -> None:
+    """Run each load any number of times, and see what the query `watch` then returns."""
+
+    def view(database: Connection, load: Load, runs: int) -> Markup:
+        seen = []
+        for _ in range(runs):
+            list(load.steps(database, load.script(ds)))
+            seen.append(query(database, watch))
+        once, now = seen[0], seen[-1]
+        missing, extra = diff(once.rows, now.rows)
+        if missing or extra:
+            verdict = note(
+                f"Not as after one run: {len(extra)} extra, {len(missing)} missing.", kind="bad"
+            )
+        else:
+            verdict = note("The same rows as after one run.", kind="good")
+        statuses = tag("p", *(tag("span", f"✓ run {n + 1}", kind="mark good") for n in range(runs)))
+        rows = table(
+            now.columns, changes(once.rows, now.rows), "Compared with the first run", most=15
+        )
+        return statuses + side_by_side([tag("pre", load.template.strip()), rows]) + verdict
+
+    _explorer(view, _chooser(loads), _slider("Runs", 2, 1, 5))
+
+
+def schedules(load: Load, first: str, last: str) -> None:
+    """Move the logical date and change the schedule, and see the SQL and the rows it picks."""
+
+    def view(database: Connection, schedule: str, day: datetime, hour: int) -> Markup:
+        start = datetime.combine(day, time(hour if schedule == "hourly" else 0))
+        if schedule == "weekly":  # as with Airflow's @weekly, a week starts on Sunday
+            start -= (start.isoweekday() % 7) * DAY
+        script = load.script(spell(start), schedule)
+        *_, result = load.steps(database, script)
+        names = table(
+            ("name", "value"),
+            unlabelled((n, str(script.context[n])) for n in _NAMES),
+            "What the run knows",
+        )
+        rows = table(
+            result.columns,
+            unlabelled(result.rows),
+            f"The rows it picks: {len(result.rows)}",
+            most=6,
+        )
+        return tag("pre", script.sql.strip()) + side_by_side([names, rows])
+
+    days = [moment(first) + n * DAY for n in range((moment(last) - moment(first)).days + 1)]
+    schedule = ipywidgets.ToggleButtons(
+        options=list(SCHEDULES), value="daily", style={"button_width": "auto"}
+    )
+    day = ipywidgets.SelectionSlider(
+        options=[(f"{day:%a %d %b}", day) for day in days],
+        description="Day",
+        continuous_update=False,
+        layout={"width": "24em"},
+        style={"description_width": "initial"},
+    )
+    hour = _slider("Hour", 9, 0, 23)
+    hour.disabled = True
+    ipywidgets.dlink((schedule, "value"), (hour, "disabled"), lambda name: name != "hourly")
+    _explorer(view, schedule, day, hour)
+
+
+def crashes(*loads: Load, ds: str, watch: str) -> None:
+    """Pick the statement after which the job dies, and see what a reader and a retry find."""
+
+    def view(database: Connection, load: Load, last: int) -> Markup:
+        script, before = load.script(ds), query(database, watch)
+        last = min(last, len(script.statements))
+        done = list(islice(load.steps(database, script), last))
+        crashed = query(database, watch)
+        list(load.steps(database, script))
+        retried = query(database, watch)
+        outcomes = [*map(str, done), *["never ran"] * (len(script.statements) - last)]
+        outcomes[last - 1] += ", then the job dies"
+        steps = (
+            tag("li", tag("code", statement.sql.splitlines()[0]), f" {outcome}", kind=kind)
+            for n, (statement, outcome) in enumerate(
+                zip(script.statements, outcomes, strict=True), 1
+            )
+            for kind in ["now" if n == last else "quiet" * (n > last)]
+        )
+        undone = "The open transaction is rolled back. " * open_after(script.statements)[last - 1]
+        if not diff(before.rows, crashed.rows):
+            verdict = note(undone, "Readers see the table as it was before.", kind="good")
+        elif not diff(retried.rows, crashed.rows):
+            verdict = note(undone, "Readers see the finished load.", kind="good")
+        else:
+            verdict = note(undone, "Readers see neither the old table nor the new one.", kind="bad")
+        states = (
+            table(before.columns, unlabelled(before.rows), "Before"),
+            table(crashed.columns, changes(before.rows, crashed.rows), "After the crash"),
+            table(retried.columns, changes(crashed.rows, retried.rows), "After a retry"),
+        )
+        return tag("ol", *steps) + verdict + side_by_side(states)
+
+    with plain_errors():
+        lengths = {load: len(load.script(ds).statements) for load in loads}
+    chooser, slider = _chooser(loads), _slider("Dies after statement", 1, 1, lengths[loads[0]])
+    ipywidgets.dlink((chooser, "value"), (slider, "max"), lengths.get)
+    _explorer(view, chooser, slider)
+
+
+def _chooser(loads: Sequence[Load]) -> Any:
+    options = [(load.name, load) for load in loads]
+    return ipywidgets.ToggleButtons(options=options, style={"button_width": "auto"})
+
+
+def _slider(label: str, value: int, least: int, most: int) -> Any:
+    style, layout = {"description_width": "initial"}, {"width": "24em"}
+    return ipywidgets.IntSlider(
+        value, least, most, description=label, continuous_update=False, style=style, layout=layout
+    )
+
+
+def _explorer(view: Callable[..., Markup], *controls: Any) -> None:
+    def html() -> Markup:
+        with snapshot.open() as database:
+            return view(database, *(control.value for control in controls))
+
+    def redraw(_: object) -> None:
+        try:
+            output.draw(html())
+        except LoadError as error:  # an error in a callback would go unseen
+            output.draw(tag("pre", error.message, kind="bad"))
+
+    with plain_errors():
+        snapshot = Snapshot()
+        first = html()
+    output = area(first)
+    for control in controls:
+        control.observe(redraw, "value")
+    static = tag("p", "Run this cell to get the controls.", kind="quiet") + first
+    show_widget(
+        [row(*controls, gap=20), output], static, "A widget: run this cell to play with it."
+    )

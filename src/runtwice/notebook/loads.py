@@ -1,0 +1,96 @@
+"""`%%load NAME`: a SQL template that a lesson can run the way a scheduler would."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import islice
+
+from markupsafe import Markup
+
+from runtwice.checker.story import PLAIN_DAY
+from runtwice.notebook import markup
+from runtwice.notebook.outputs import plain_errors, show
+from runtwice.notebook.warehouse import Result, current, results
+from runtwice.plumbing.clock import clock_macros, set_clock
+from runtwice.plumbing.diff import spell, spell_rows
+from runtwice.plumbing.errors import InputError
+from runtwice.plumbing.script import Connection, Script, open_after
+from runtwice.plumbing.template import DAY, Context, run_context
+
+SCHEDULES = {"hourly": timedelta(hours=1), "daily": DAY, "weekly": 7 * DAY}
+
+
+def moment(text: str | None) -> datetime:
+    try:
+        return PLAIN_DAY if text is None else datetime.fromisoformat(text)
+    except (TypeError, ValueError):
+        raise InputError(
+            f'{text!r} is not a date like "2026-03-02" or "2026-03-02 09:00".'
+        ) from None
+
+
+def interval_of(schedule: str) -> timedelta:
+    if schedule not in SCHEDULES:
+        raise InputError(f"The schedule must be one of {', '.join(SCHEDULES)}, not {schedule!r}.")
+    return SCHEDULES[schedule]
+
+
+class Load:
+    def __init__(self, name: str, template: str) -> None:
+        self.name, self.template = name, template
+
+    def __repr__(self) -> str:
+        return f"<load {self.name}>"
+
+    def script(
+        self, ds: str | None, schedule: str = "daily", params: Context | None = None
+    ) -> Script:
+        context = run_context(moment(ds), interval_of(schedule), params)
+        # With no date given, the names that depend on one are undefined.
+        return Script(self.template, context if ds else {"params": context["params"]})
+
+    def steps(
+        self, database: Connection, script: Script, clock: str | None = None
+    ) -> Iterator[Result]:
+        """Run on a new connection. Leaving the loop early is a crash: the connection ends."""
+        with database.cursor() as connection:
+            if clock:
+                connection.execute(clock_macros(temporary=True))
+                set_clock(connection, moment(clock))
+            yield from results(connection, script)
+
+    def render(self, ds: str, *, schedule: str = "daily", params: Context | None = None) -> None:
+        """Show the SQL that a run for this date would send to the database."""
+        with plain_errors(self.template):
+            text = "\n".join(filter(str.strip, self.script(ds, schedule, params).sql.splitlines()))
+        show(markup.tag("pre", text), text)
+
+    def run(
+        self,
+        ds: str | None = None,
+        *,
+        schedule: str = "daily",
+        params: Context | None = None,
+        clock: str | None = None,
+        crash_after: int | None = None,
+    ) -> None:
+        """Run for a logical date, perhaps with the clock set, or dying after some statement."""
+        with plain_errors(self.template):
+            script = self.script(ds, schedule, params)
+            if crash_after is not None and not 0 < crash_after <= len(script.statements):
+                raise InputError(f"crash_after must be from 1 to {len(script.statements)}.")
+            done = list(islice(self.steps(current().database, script, clock), crash_after))
+        status = f"✗ crashed after statement {crash_after}" if crash_after else "✓ success"
+        what = f"{self.name}{f' for {ds}' * bool(ds)}"
+        if clock:
+            what += f", started {spell(moment(clock))}"
+        what += f": {'; '.join(map(str, done))}"
+        if done and open_after(script.statements)[len(done) - 1]:
+            what += ". The open transaction was rolled back."
+        html = markup.note(
+            markup.tag("b", status), Markup(" &nbsp; "), what, kind="bad" if crash_after else "good"
+        )
+        text = f"{status}  {what}"
+        if done and done[-1].has_rows:
+            html += markup.table(done[-1].columns, markup.unlabelled(done[-1].rows))
+            text += f"\n{spell_rows(done[-1].rows)}"
+        show(html, text)

@@ -1,0 +1,82 @@
+"""The set-up line, and the course's own cell magics."""
+
+import keyword
+import os
+from typing import Any
+
+from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_var_expand
+
+from runtwice.checker import worker
+from runtwice.course import copy, progress
+from runtwice.course.answers import Answer, parse_cell
+from runtwice.exercises import find
+from runtwice.notebook import markup, warehouse
+from runtwice.notebook.loads import Load
+from runtwice.notebook.outputs import plain_errors, show
+from runtwice.notebook.panel import Panel
+from runtwice.notebook.predict import predict
+from runtwice.plumbing.errors import InputError
+from runtwice.plumbing.script import Script
+from runtwice.plumbing.template import MACROS
+
+
+@magics_class
+class CourseMagics(Magics):
+    shell: Any
+    raw_cell = ""
+
+    def remember(self, info: Any) -> None:
+        self.raw_cell = info.raw_cell
+
+    @no_var_expand
+    @cell_magic
+    def answer(self, line: str, cell: str) -> None:
+        """%%answer EXERCISE-ID: check the rest of the cell."""
+        # IPython trims and dedents a cell. Read it as `runtwice check` would, so that both agree.
+        answer = parse_cell(self.raw_cell) or Answer(line.strip(), f"\n{cell}")
+        with plain_errors():
+            exercise = find(answer.exercise)
+            verdict = worker.check(exercise, answer.text)
+        Panel(exercise, verdict, self.shell.user_ns).show()
+
+    @no_var_expand
+    @cell_magic
+    def load(self, line: str, cell: str) -> None:
+        """%%load NAME: keep the rest of the cell, to run later with NAME.run(DATE)."""
+        name = line.strip()
+        with plain_errors():
+            if not name.isidentifier() or keyword.iskeyword(name):
+                raise InputError("A load needs a name made of letters and underscores: %%load NAME")
+        self.shell.user_ns[name] = Load(name, f"\n{cell}")
+
+    @no_var_expand
+    @cell_magic
+    def predict(self, line: str, cell: str) -> None:
+        """%%predict "QUESTION" CHOICE...: ask what the cell's SQL will return."""
+        with plain_errors(f"\n{cell}"):
+            predict(line, Script(f"\n{cell}", {"macros": MACROS, **self.shell.user_ns}))
+
+    @line_magic
+    def progress(self, line: str) -> None:
+        """%progress: check the saved labs, as `runtwice status` does."""
+        with plain_errors():
+            rows = list(progress.standings(copy.existing_copy(copy.enclosing_copy())))
+        cells = [
+            (f"{e.unit:02}", e.title, f"{score} of {e.points}", state) for e, state, score in rows
+        ]
+        table = markup.table(
+            ("unit", "exercise", "points", "state"), markup.unlabelled(cells), most=len(rows)
+        )
+        show(markup.note(progress.summary(rows)) + table, progress.summary(rows))
+
+
+def set_up(shell: Any) -> None:
+    os.environ["PLOOMBER_STATS_ENABLED"] = "false"  # before JupySQL is imported
+    worker.shared_worker().start()  # it warms up while the imports below run
+    from runtwice.notebook import sql_magic
+
+    sql_magic.register(shell, warehouse.renew().session)
+    if "CourseMagics" not in shell.magics_manager.registry:
+        magics = CourseMagics(shell)
+        shell.register_magics(magics)
+        shell.events.register("pre_run_cell", magics.remember)

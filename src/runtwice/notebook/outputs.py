@@ -1,0 +1,67 @@
+"""What a cell can put out: a widget that also has a static form, and an error with no traceback."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+import ipywidgets
+from IPython.display import display
+from markupsafe import Markup
+
+from runtwice.notebook.markup import STYLE, page
+from runtwice.plumbing.errors import CheckerError, InputError, LoadError
+
+
+class CellError(Exception):
+    """Fails the cell, so that Run All stops and tests notice, but shows only its message."""
+
+    def _render_traceback_(self) -> list[str]:
+        return str(self).splitlines()
+
+
+@contextmanager
+def plain_errors(cell: str = "") -> Iterator[None]:
+    try:
+        yield
+    except LoadError as error:
+        raise CellError(error.explain(cell)) from None
+    except (InputError, CheckerError, duckdb.Error) as error:
+        raise CellError(str(error)) from None
+
+
+def show(html: Markup, text: str) -> None:
+    display({"text/html": str(STYLE + page(html)), "text/plain": text}, raw=True)
+
+
+def show_widget(children: Sequence[Any], html: Markup, text: str) -> Any:
+    """Viewers with no kernel, such as GitHub and nbval, get `html` or `text` instead."""
+    style = ipywidgets.HTML(STYLE, layout={"display": "none"})
+    box = ipywidgets.VBox([style, *children], layout={"max_width": "100%"})
+    static = {"text/html": str(STYLE + page(html)), "text/plain": text}
+    display(box._repr_mimebundle_() | static, raw=True)
+    return box
+
+
+class Area(ipywidgets.HTML):  # type: ignore[misc]
+    """A part of a widget that is redrawn."""
+
+    def draw(self, *children: object) -> None:
+        self.value = str(page(*children))
+        self.layout.display = None if children else "none"
+
+
+def area(*children: object) -> Area:
+    widget = Area()
+    widget.draw(*children)
+    return widget
+
+
+def button(label: str, action: Callable[[], None]) -> Any:
+    widget = ipywidgets.Button(description=label, layout={"width": "auto", "min_width": "4em"})
+    widget.on_click(lambda _: action())
+    return widget
+
+
+def row(*children: Any, gap: int = 2) -> Any:
+    return ipywidgets.HBox(children, layout={"flex_flow": "row wrap", "grid_gap": f"0 {gap}px"})

@@ -1,0 +1,68 @@
+"""A verdict as HTML."""
+
+from markupsafe import Markup
+
+from runtwice.checker.narrate import worth
+from runtwice.checker.verdict import Failure, Outcome, Verdict
+from runtwice.checker.world import World
+from runtwice.notebook.markup import changes, note, side_by_side, table, tag, unlabelled
+
+_MARKS = {
+    "kept": ("✓ kept", "good"),
+    "broken": ("✗ broken", "bad"),
+    "not checked": ("not checked", "quiet"),
+}
+
+
+def summary(verdict: Verdict) -> Markup:
+    first, rest = verdict.headline.split(":", 1)
+    kind = "good" if verdict.passed else "" if verdict.untouched else "bad"
+    promises = (
+        tag(
+            "li",
+            tag("span", _MARKS[outcome.status][0], kind=f"mark {_MARKS[outcome.status][1]}"),
+            outcome.text,
+            tag("span", f" ({worth(outcome)})", kind="quiet"),
+        )
+        for outcome in verdict.outcomes
+    )
+    return note(tag("b", f"{first}:"), rest, kind=kind) + tag("ul", *promises)
+
+
+def story(outcome: Outcome, failure: Failure, step: int | None = None) -> Markup:
+    """The steps, with one of them picked out, and then what is wrong."""
+    html = Markup("")
+    if failure.frames:
+        which = f" for “{outcome.text}”" if step is None else ""
+        html += tag("p", tag("b", "The shortest story found"), which)
+        steps = enumerate(failure.frames)
+        html += tag("ol", *(tag("li", f.text, kind="now" * (n == step)) for n, f in steps))
+    html += Markup("").join(tag("p", text) for text in failure.notes)
+    if failure.error:
+        html += tag("pre", failure.error, kind="bad")
+    if failure.rows:
+        wrong = [(side, row) for side, rows in failure.rows._asdict().items() for row in rows]
+        html += side_by_side([table(failure.columns, wrong, f"What is wrong in {failure.table}")])
+    return html
+
+
+def tables(world: World, failure: Failure, step: int, is_query: bool) -> Markup:
+    """Every table after a step, with the rows that the step changed."""
+    now = failure.frames[step].tables
+    start = {t.name: list(t.start) for t in world.sources + world.targets}
+    before = start | (failure.frames[step - 1].tables if step else {})
+    return side_by_side(
+        table(
+            [column.name for column in t.columns],
+            unlabelled(now[t.name])
+            if is_query and t in world.targets
+            else changes(before[t.name], now[t.name]),
+            t.name,
+        )
+        for t in world.sources + world.targets
+        if t.name in now
+    )
+
+
+def static(verdict: Verdict) -> Markup:
+    return summary(verdict) + Markup("").join(story(*broken) for broken in verdict.broken)

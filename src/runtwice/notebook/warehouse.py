@@ -1,0 +1,118 @@
+"""A notebook's in-memory warehouse."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+
+from runtwice.course.material import MATERIAL
+from runtwice.plumbing.diff import Row, spell_quoted
+from runtwice.plumbing.script import Connection, Script, Statement, connect
+
+SHOP = {
+    "stg_sales": {
+        "sale_id": "INT",
+        "sold_at": "TIMESTAMP",
+        "store": "TEXT",
+        "amount": "DECIMAL(10,2)",
+    },
+    "stg_stores": {"store": "TEXT", "town": "TEXT", "seats": "INT"},
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    """What one statement gave back."""
+
+    statement: Statement
+    columns: list[str]
+    rows: list[Row]
+
+    @property
+    def has_rows(self) -> bool:
+        return self.statement.kind == "SELECT" or self.columns not in (["Count"], ["Success"])
+
+    @property
+    def verb(self) -> str:
+        kind = self.statement.kind
+        return (
+            kind.split("_")[0]
+            if kind in _COUNTED
+            else self.statement.sql.split()[0].strip(";").upper()
+        )
+
+    def __str__(self) -> str:
+        if not (self.rows or self.has_rows):
+            return self.verb
+        count = len(self.rows) if self.has_rows else self.rows[0][0]
+        return f"{self.verb}{' with' * (self.verb == 'CREATE')} {count:,} row{'s' * (count != 1)}"
+
+
+_COUNTED = ("SELECT", "INSERT", "UPDATE", "DELETE", "MERGE_INTO")
+
+
+def results(connection: Connection, script: Script) -> Iterator[Result]:
+    """Run a script, a statement each time a result is asked for."""
+    for statement in script.statements:
+        try:
+            rows = script.execute(connection, statement).fetchall()
+        except duckdb.Error as error:
+            raise script.error(error, statement.line) from None
+        yield Result(statement, [column[0] for column in connection.description], rows)
+
+
+def query(database: Connection, sql: str) -> Result:
+    """The last result of plain SQL, as a reader with a connection of their own sees it."""
+    with database.cursor() as reader:
+        *_, last = results(reader, Script("{{ sql }}", {"sql": sql}))
+    return last
+
+
+class Warehouse:
+    def __init__(self) -> None:
+        # Widgets call back on another thread, so everything but `%%sql` takes its own cursor.
+        self.database = connect(threads=1)
+        self.session = self.database.cursor()
+        for table, columns in SHOP.items():
+            self.database.execute(
+                f"CREATE TABLE {table} AS FROM read_csv(?, header = true, columns = ?)",
+                [str(MATERIAL / "data" / f"{table.removeprefix('stg_')}.csv"), columns],
+            )
+
+
+class Snapshot:
+    """What is committed in the warehouse now, for widgets to try things on without harming it."""
+
+    def __init__(self) -> None:
+        self._folder = TemporaryDirectory(prefix="runtwice-")
+        self._file = spell_quoted(str(Path(self._folder.name, "snapshot.duckdb")))
+        with current().database.cursor() as connection:
+            connection.execute(f"ATTACH {self._file} AS snapshot")
+            try:
+                connection.execute("COPY FROM DATABASE memory TO snapshot")
+            finally:
+                connection.execute("DETACH snapshot")
+
+    @contextmanager
+    def open(self) -> Iterator[Connection]:
+        with closing(connect(threads=1)) as database:
+            database.execute(
+                f"ATTACH {self._file} AS snapshot (READ_ONLY);"
+                "COPY FROM DATABASE snapshot TO memory; DETACH snapshot"
+            )
+            yield database
+
+
+_warehouses: list[Warehouse] = []
+
+
+def renew() -> Warehouse:
+    _warehouses[:] = [Warehouse()]
+    return current()
+
+
+def current() -> Warehouse:
+    return _warehouses[0]
