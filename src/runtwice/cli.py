@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from runtwice.course import copy
+from runtwice.course import copy, material
 from runtwice.plumbing.errors import CheckerError, InputError
 
 PASSED, FAILED, UNUSABLE = 0, 1, 2
@@ -20,17 +20,14 @@ def start(args: argparse.Namespace) -> int:
     print(f"Your copy of the course is in {folder.resolve()}")
     print(f"{len(fates['added'])} files added, {len(fates['updated'])} updated.")
     for path in fates["edited"]:
-        print(f"Left as it is, because you changed it: {path}")
+        print(f"Left as it is, because you edited or ran it: {path}")
     for path in fates["outdated"]:
-        print(f"Left as it is, because you changed it: {path}. The course's version differs;")
-        print(f"  `runtwice reset {path.as_posix()}` fetches it and keeps a backup of yours.")
+        print(f"Left as it is, because you edited or ran it: {path}")
+        print(f"  It has a newer version. `runtwice reset {path.as_posix()}` fetches it.")
     if not args.no_launch:
         from runtwice.course.lab import launch
 
-        print("Starting JupyterLab. Press Ctrl-C twice here to stop it.", flush=True)
-        launch(
-            folder, [f"--port={args.port}"] * bool(args.port) + ["--no-browser"] * args.no_browser
-        )
+        launch(folder, args.port, browser=not args.no_browser)
     return PASSED
 
 
@@ -103,12 +100,14 @@ def reset(args: argparse.Namespace) -> int:
 def list_exercises(args: argparse.Namespace) -> int:
     from runtwice.exercises import EXERCISES
 
+    labs = material.labs()
     for exercise in EXERCISES.values():
         if args.json:
             names = ("id", "unit", "points", "title", "kind")
             print(json.dumps({name: getattr(exercise, name) for name in names}))
         else:
-            print(f"{exercise.unit:02}  {exercise.id:20}{exercise.points} points  {exercise.title}")
+            title = exercise.title + " (no lab in this version)" * (exercise.unit not in labs)
+            print(f"{exercise.unit:02}  {exercise.id:20}{exercise.points} points  {title}")
     return PASSED
 
 

@@ -37,7 +37,7 @@ def crash_stories(world: World, dice: Dice, statements: tuple[Statement, ...]) -
             for (changes, undo, run), way in zip(_rounds(world.ordinary(dice)), plan, strict=False):
                 crash, second = (run._replace(crash_after=n) for n in (point, dice.choice(points)))
                 half = len(changes) // 2
-                steps += {
+                ways: dict[str, list[Step]] = {
                     "calm": [*changes, run],
                     "retry": [*changes, crash, run],
                     "again": [*changes, crash, crash, run],
@@ -46,7 +46,8 @@ def crash_stories(world: World, dice: Dice, statements: tuple[Statement, ...]) -
                     "changes": [*changes[:half], crash, *changes[half:], run],
                     "stale": [crash, *changes, second, run],
                     "undo": [run, *changes, crash, *undo, run, *changes],
-                }[way]
+                }
+                steps += ways[way]
             if world.allows(story := tuple(steps)):
                 yield story
 

@@ -40,7 +40,7 @@ class Engine:
     def __init__(self, sources: Sequence[Table], targets: Sequence[Table]) -> None:
         self.sources, self.targets = sources, targets
         self._delivered: State = {}
-        self._observer = connect(threads=1, memory_limit="256MB", temp_directory="")
+        self._observer = connect(threads=1, memory_limit="192MB", temp_directory="")
         self._observer.execute(
             # Only for this connection, whose statements take longer to optimise than to run.
             "SET SESSION enable_optimizer = false;"
@@ -64,10 +64,7 @@ class Engine:
     def deliver(self, state: State) -> None:
         for table in self.sources:
             if state[table.name] is not self._delivered.get(table.name):
-                try:
-                    fill(self._observer, table, state[table.name])
-                except duckdb.CatalogException as error:
-                    raise LoadError(f"The answer has tied up {table.name}. {error}") from None
+                fill(self._observer, table, state[table.name])
         self._delivered = state
 
     def connection(self, clock: datetime, seed: float) -> Connection:
@@ -94,11 +91,19 @@ class Engine:
             raise LoadError(f"The table {table.name} {fate}. It must remain a table.") from None
         found = [(name.lower(), str(kind)) for name, kind, *_ in self._observer.description]
         if found != [(column.name, column.type) for column in table.columns]:
-            now = ", ".join(f"{name} {kind}" for name, kind in found)
-            raise LoadError(
-                f"The table must keep its columns, {table.definition()}. It now has ({now})."
-            )
+            raise LoadError(_changed_columns(table, found))
         return _fetch(self._observer, table.name)
+
+
+def _changed_columns(table: Table, found: list[tuple[str, str]]) -> str:
+    if [name for name, _ in found] != [column.name for column in table.columns]:
+        names = ", ".join(name for name, _ in found)
+        return f"The table must keep its columns, {table.definition()}. It now has ({names})."
+    column, kind = next((table[name], kind) for name, kind in found if table[name].type != kind)
+    return (
+        f"{table.name} must keep its columns' types, but {column.name} has become {kind}. "
+        f"Cast it with ::{column.type}, or keep the table and use DELETE and INSERT."
+    )
 
 
 def query_result(connection: Connection, table: Table) -> list[Row]:

@@ -34,12 +34,18 @@ def failure(player: Player, story: Story, finding: Finding) -> Failure:
             if len(sentences) > SHOWN:
                 sentences[SHOWN - 1 :] = [f"And {len(sentences) - SHOWN + 1:,} more changes."]
             shown = {} if player.is_query else scene.before
-            frames.append(Frame(sentences, _plain(moment.sources | shown), scene.run))
+            frames.append(Frame(sentences, _plain(moment.sources | shown), scene.run, scene.clock))
         sentence = _run(player, scene, [earlier.run for earlier in told[:number]], dated, timed)
-        frames.append(Frame([sentence], _plain(moment.sources | scene.after), scene.run))
+        frames.append(
+            Frame([sentence], _plain(moment.sources | scene.after), scene.run, scene.clock)
+        )
         before = moment.sources
         if scene.rolled_back and scene.run.crash_after is None:
             notes.append("The script ends with no COMMIT, so its transaction is rolled back.")
+    if player.is_query and breach.rows:
+        statements = player.script(told[-1].run).statements
+        if sum(statement.kind == "SELECT" for statement in statements) > 1:
+            notes.append("Only the last query's rows count. UNION ALL makes one query of two.")
     rows = Diff(*([tuple(row) for row in side] for side in breach.rows))
     error = breach.error.explain(player.answer) if breach.error else ""
     whole = tuple(c.name for t in world.targets if t.name == breach.table for c in t.columns)

@@ -3,6 +3,8 @@
 import random
 from collections.abc import Callable, Iterator
 from datetime import timedelta
+from functools import lru_cache
+from threading import Lock
 from time import perf_counter
 
 import duckdb
@@ -18,8 +20,9 @@ from runtwice.plumbing.script import Connection, Script, Statement, open_after
 MAX_CHARACTERS = 200_000  # of an answer, and of the SQL it renders to
 MAX_STATEMENTS = 200
 
-# Told the number of the run, and the line of rendered SQL that starts (0: the template).
-Progress = Callable[[int, int], None]
+# Told the lane, the number of its run (None: it is idle), and the line of rendered SQL that
+# it starts (0: the template).
+Progress = Callable[[int, int | None, int], None]
 
 _ROWS_ONLY = {"INSERT", "UPDATE", "DELETE", "MERGE_INTO", "TRANSACTION"}
 
@@ -30,8 +33,27 @@ _REASONS = {
 }
 
 
+_rendering = Lock()
+
+
+@lru_cache(maxsize=128)
+def script_for(answer: str, run: Run, is_query: bool) -> Script:
+    with _rendering:
+        random.seed(repr(run))  # for Jinja's `random` filter
+        script = Script(answer, run.context(), MAX_CHARACTERS)
+    if not script.statements:
+        raise LoadError("The answer is empty: it holds no SQL statement.")
+    if len(script.statements) > MAX_STATEMENTS:
+        raise LoadError(f"The answer has more than {MAX_STATEMENTS} statements.")
+    if is_query and script.statements[-1].kind not in ("SELECT", "MULTI"):
+        raise script.error("The answer must end with a query.", script.statements[-1].line)
+    return script
+
+
 class Player:
-    def __init__(self, exercise: Exercise, answer: str, progress: Progress) -> None:
+    def __init__(
+        self, exercise: Exercise, answer: str, progress: Callable[[int, int], None]
+    ) -> None:
         self.exercise, self.answer, self.progress = exercise, answer, progress
         self.is_query = exercise.kind == "query"
         self.engine = Engine(
@@ -41,22 +63,9 @@ class Player:
         self.runs = 0
         self.work = 0  # a measure of time spent that is the same on every machine
         self.sql_seconds = 0.0
-        self._scripts: dict[Run, Script] = {}
 
     def script(self, run: Run) -> Script:
-        key = Run(run.start, run.length, run.params)
-        if key not in self._scripts:
-            self.progress(self.runs, 0)
-            random.seed(repr(key))  # for Jinja's `random` filter
-            script = Script(self.answer, run.context(), MAX_CHARACTERS)
-            if not script.statements:
-                raise LoadError("The answer is empty: it holds no SQL statement.")
-            if len(script.statements) > MAX_STATEMENTS:
-                raise LoadError(f"The answer has more than {MAX_STATEMENTS} statements.")
-            if self.is_query and script.statements[-1].kind not in ("SELECT", "MULTI"):
-                raise script.error("The answer must end with a query.", script.statements[-1].line)
-            self._scripts[key] = script
-        return self._scripts[key]
+        return script_for(self.answer, Run(run.start, run.length, run.params), self.is_query)
 
     def scenes(self, story: Story) -> Iterator[tuple[int, Scene, Breach | None]]:
         """Each run with its position, and the house rule it broke. That ends the story."""
@@ -89,12 +98,18 @@ class Player:
             scene.after = self.engine.observe()
         except LoadError as error:
             return Breach(error=scene.error or error)
+        except duckdb.Error as error:
+            if not self.engine.needs_rebuild:
+                raise
+            words = f"Something the answer created is in the checker's way. {error}"
+            return Breach(error=LoadError(words.split("\n")[0]))
         if self.is_query:
             scene.after = {self.exercise.world.targets[0].name: result}
         return damage
 
     def _run_script(self, scene: Scene, connection: Connection) -> tuple[list[Row], Breach | None]:
         """Returns a query's rows, and any damage that a crash on the way would have left."""
+        self.progress(self.runs, 0)
         script = self.script(scene.run)
         statements = script.statements[: scene.run.crash_after]
         is_open = open_after(statements)
@@ -126,8 +141,11 @@ class Player:
             while statement.kind == "SELECT" and connection.fetchmany(2048):
                 pass  # DuckDB runs a query only as far as it is read
         except (duckdb.Error, ValueError, ArithmeticError) as error:
-            reasons = [reason for sign, reason in _REASONS.items() if sign in str(error)]
-            raise script.error("\n".join([*reasons, str(error)]), statement.line) from None
+            text = str(error)
+            for sign, reason in _REASONS.items():
+                if sign in text:  # the engine's advice would be to change a setting
+                    text = f"{reason}\n{text.splitlines()[0]}"
+            raise script.error(text, statement.line) from None
         finally:
             self.sql_seconds += perf_counter() - started
         return []

@@ -105,4 +105,4 @@ def crash_promise(points: int = 0, *, atomic: bool = True) -> Promise:
 
 
 # Every exercise has this promise. The player tests it, and it is shown only when broken.
-RUNS = Promise("runs", "The answer runs, and keeps the house rules", lambda scene: None)
+RUNS = Promise("runs", "The answer runs without an error", lambda scene: None)

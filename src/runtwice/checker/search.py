@@ -1,14 +1,15 @@
 """Check an answer in this process: tell stories until each promise is broken or they run out."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from concurrent.futures import Future
 
 from runtwice.checker.crashes import crash_stories
 from runtwice.checker.dice import Dice
 from runtwice.checker.exercise import Exercise
 from runtwice.checker.judge import Finding, findings
+from runtwice.checker.lanes import Lanes
 from runtwice.checker.narrate import failure
-from runtwice.checker.player import Player, Progress
+from runtwice.checker.player import Player, Progress, script_for
 from runtwice.checker.promise import RUNS
 from runtwice.checker.shrink import Shrinker
 from runtwice.checker.story import Run, Story
@@ -17,32 +18,44 @@ from runtwice.plumbing.errors import LoadError
 
 
 def search(
-    exercise: Exercise, answer: str, seed: int = 0, progress: Progress = lambda run, line: None
+    exercise: Exercise, answer: str, seed: int = 0, progress: Progress = lambda *at: None
 ) -> Verdict:
     """No time or memory limit applies here. Untrusted answers go through `worker.check`."""
-    player = Player(exercise, answer, progress)
-    with closing(player.engine):
-        found: dict[str, tuple[Story, Finding]] = {}
-        told = 0
+    shrunk: dict[str, Future[Failure]] = {}
+    told = runs = 0
+    with Lanes(exercise, answer, progress) as lanes:
         try:
-            for story in _stories(player, seed):
-                if player.crash_promise in found and _crashes(story):
-                    break
-                told += 1
-                for finding in findings(player, story):
-                    found.setdefault(finding.promise, (story, finding))
-                if RUNS.id in found or len(found) == len(exercise.promises):
-                    break
+            progress(-1, 0, 0)  # making the stories renders the template once
+            stories = _stories(exercise, answer, seed)
+            plays = [(story, lanes.submit(_play, story)) for story in stories]
         except LoadError as error:
             return refused(exercise, error.explain(answer))
-        runs = player.runs
-        failures = {
-            promise: failure(player, *Shrinker(player, *first).shrink())
-            for promise, first in found.items()
-        }
-    outcomes = _outcomes(exercise, failures)
-    untouched = exercise.is_starter(answer)
-    return Verdict(exercise.id, outcomes, untouched, told, runs, player.sql_seconds)
+        progress(-1, None, 0)
+        # Results are taken in the stories' order, so the lanes' timing cannot change a verdict.
+        for story, play in plays:
+            open_promises = [p for p in exercise.promises if p.id not in shrunk]
+            if _crashes(story):
+                open_promises = [promise for promise in open_promises if promise.crashes]
+            if RUNS.id in shrunk or not open_promises:
+                play.cancel()
+                continue
+            found, story_runs = play.result()
+            told, runs = told + 1, runs + story_runs
+            for finding in found:
+                if finding.promise not in shrunk:
+                    shrunk[finding.promise] = lanes.submit(_shrink, story, finding)
+        failures = {promise: future.result() for promise, future in shrunk.items()}
+    outcomes, untouched = _outcomes(exercise, failures), exercise.is_starter(answer)
+    return Verdict(exercise.id, outcomes, untouched, told, runs, lanes.sql_seconds)
+
+
+def _play(player: Player, story: Story) -> tuple[list[Finding], int]:
+    before = player.runs
+    return list(findings(player, story)), player.runs - before
+
+
+def _shrink(player: Player, story: Story, finding: Finding) -> Failure:
+    return failure(player, *Shrinker(player, story, finding).shrink())
 
 
 def refused(exercise: Exercise, error: str) -> Verdict:
@@ -50,14 +63,15 @@ def refused(exercise: Exercise, error: str) -> Verdict:
     return Verdict(exercise.id, _outcomes(exercise, {RUNS.id: Failure(error=error)}))
 
 
-def _stories(player: Player, seed: int) -> Iterator[Story]:
-    world = player.exercise.world
+def _stories(exercise: Exercise, answer: str, seed: int) -> Iterator[Story]:
+    world = exercise.world
     ordinary = world.ordinary(Dice(f"{seed} ordinary"))
-    script = player.script(next(step for step in ordinary if isinstance(step, Run)))
+    first_run = next(step for step in ordinary if isinstance(step, Run))
+    script = script_for(answer, first_run, exercise.kind == "query")
     yield ordinary
     # Constants come from the template too, where a branch may hide them from this run.
-    yield from world.awkward(Dice(f"{seed} awkward", script.sql, player.answer))
-    if player.crash_promise:
+    yield from world.awkward(Dice(f"{seed} awkward", script.sql, answer))
+    if any(promise.crashes for promise in exercise.promises):
         yield from crash_stories(world, Dice(f"{seed} crashes"), script.statements)
 
 

@@ -16,7 +16,7 @@ def serve() -> None:
     os.dup2(2, 1)  # anything the engine prints must stay out of the channel
 
     def send(*message: object) -> None:
-        pickle.dump(message, channel)
+        channel.write(pickle.dumps(message))  # in one piece: several threads send
         channel.flush()
 
     send("ready", os.getpid())

@@ -1,6 +1,7 @@
 """A verdict: for each promise, kept or the shortest story found that breaks it."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Literal
 
 from runtwice.checker.story import Run
@@ -15,6 +16,7 @@ class Frame:
     sentences: list[str]
     tables: State
     run: Run  # this step's run, or the next one
+    clock: datetime  # in that run
 
     @property
     def text(self) -> str:

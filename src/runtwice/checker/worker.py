@@ -9,7 +9,7 @@ from functools import cache
 from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 import psutil
@@ -29,6 +29,14 @@ POLL_SECONDS = 0.02
 
 class _Runaway(Exception):
     pass
+
+
+class _Busy(NamedTuple):
+    """What a lane is doing."""
+
+    since: float
+    run: int
+    line: int
 
 
 class Worker:
@@ -94,8 +102,8 @@ class Worker:
         self._child.stdin.flush()
 
     def _await_verdict(self) -> Verdict:
-        began = run_began = polled = monotonic()
-        at: tuple[int, int] | None = None
+        began = polled = monotonic()
+        busy: dict[int, _Busy] = {}
         while True:
             try:
                 kind, content = self._inbox.get(timeout=POLL_SECONDS)
@@ -105,35 +113,34 @@ class Worker:
             if kind == "verdict":
                 assert isinstance(content, Verdict)
                 return content
-            if kind == "fault" or (kind == "closed" and not at):
-                raise CheckerError(
-                    f"The checker failed, through no fault of the answer.\n{content}"
-                )
+            if kind == "fault" or (kind == "closed" and not busy):
+                raise CheckerError(f"The checker failed, and not because of the answer.\n{content}")
             if kind == "progress":
-                run_began = run_began if at and at[0] == content[0] else now
-                at = content
+                lane, run, line = content
+                last = busy.pop(lane, None)
+                if run is not None:
+                    busy[lane] = _Busy(last.since if last and last.run == run else now, run, line)
+            slowest = min(busy.values(), default=_Busy(now, 0, 0))
+            why = None
             if kind == "closed":
-                raise _Runaway(_stopped(at, "it crashed the engine"))
-            if at and now - run_began > RUN_SECONDS:
+                why = "it crashed the engine."
+            elif now - slowest.since > RUN_SECONDS:
                 why = f"one run took over {RUN_SECONDS} seconds. Does it loop for ever?"
-                raise _Runaway(_stopped(at, why))
-            if now - began > CHECK_SECONDS:
-                raise _Runaway(_stopped(at, f"its runs took over {CHECK_SECONDS} seconds in all"))
-            if now - polled >= POLL_SECONDS:
+            elif now - began > CHECK_SECONDS:
+                why = f"its runs took over {CHECK_SECONDS} seconds in all."
+            elif now - polled >= POLL_SECONDS:
                 polled = now
                 if self._megabytes() > MEMORY_MB:
-                    raise _Runaway(_stopped(at, f"it used over {MEMORY_MB} MB of memory"))
+                    why = f"it used over {MEMORY_MB} MB of memory."
+            if why:
+                place = f"at line {slowest.line} of its SQL" if slowest.line else "in its template"
+                raise _Runaway(f"The answer was stopped {place}: {why}")
 
     def _megabytes(self) -> float:
         with suppress(psutil.NoSuchProcess):
             assert self._process
             return float(self._process.memory_info().rss / 2**20)
         return 0
-
-
-def _stopped(at: tuple[int, int] | None, why: str) -> str:
-    place = f"the statement at line {at[1]} of its SQL" if at and at[1] else "its template"
-    return f"The answer was stopped in {place}: {why}{'.' * (not why.endswith('?'))}"
 
 
 def _listen(channel: Any, inbox: SimpleQueue[tuple[str, Any]]) -> None:

@@ -41,7 +41,10 @@ def default_copy() -> Path:
 def existing_copy(folder: Path | None) -> Path:
     folder = folder or default_copy()
     if not (folder / "labs").is_dir():
-        raise InputError(f"There is no copy of the course in {folder}. `runtwice start` makes one.")
+        raise InputError(
+            f"There is no copy of the course in {folder}. "
+            "Name your copy's folder after the command, or make one with `runtwice start`."
+        )
     return folder
 
 

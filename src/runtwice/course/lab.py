@@ -1,11 +1,13 @@
 """Open a copy of the course in JupyterLab: on loopback, with a token, and off the network."""
 
 import os
+import webbrowser
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import nbformat
+from jupyter_server.serverapp import list_running_servers
 from jupyterlab.labapp import LabApp
 from nbformat.sign import NotebookNotary
 
@@ -34,10 +36,19 @@ def trust(paths: Iterable[Path]) -> None:
             notary.sign(nbformat.read(path, as_version=4))
 
 
-def launch(folder: Path, options: list[str]) -> None:
+def launch(folder: Path, port: int | None, *, browser: bool) -> None:
+    # A second server on the same files would let one tab save over another's work.
+    for server in list_running_servers():
+        if Path(server["root_dir"]) == folder.resolve():
+            address = f"{server['url']}lab?token={server['token']}"
+            print(f"JupyterLab is already running on this copy: {address}")
+            if browser:
+                webbrowser.open(address)
+            return
+    print("Starting JupyterLab. Press Ctrl-C twice here to stop it.", flush=True)
     trust(material.MATERIAL / path for path in material.files() if path.suffix == ".ipynb")
     os.chdir(folder)
-    LabApp.launch_instance(
+    LabApp.launch_instance(  # type: ignore[no-untyped-call]
         [
             "--ip=127.0.0.1",
             f"--ServerApp.root_dir={Path.cwd()}",
@@ -49,6 +60,8 @@ def launch(folder: Path, options: list[str]) -> None:
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
             "--LabApp.extension_manager=readonly",
             f"--ContentsManager.pre_save_hook={__name__}._before_save",
-            *options,
+            "--log-level=WARN",  # so that the address is not buried
+            *[f"--port={port}"] * bool(port),
+            *["--no-browser"] * (not browser),
         ]
     )

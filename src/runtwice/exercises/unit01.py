@@ -62,7 +62,7 @@ class Snapshots(World):
 def both_ways(scene: Scene) -> State:
     missing, extra = diff(scene.sources["first_run"], scene.sources["second_run"])
     row = Snapshots.targets[0].row
-    return {"result": [row("missing", *r) for r in missing] + [row("extra", *r) for r in extra]}
+    return {"result": [row("lost", *r) for r in missing] + [row("gained", *r) for r in extra]}
 
 
 def has_copies(scene: Scene) -> bool:
@@ -80,20 +80,20 @@ TWO_WAY_DIFF = Exercise(
         Promise(
             "new-rows",
             "It finds rows that only the second run has",
-            as_modelled("result", lambda row, scene: row.side != "missing"),
+            as_modelled("result", lambda row, scene: row.side != "lost"),
             when=lambda scene: not has_copies(scene),
         ),
         Promise(
             "lost-rows",
             "It finds rows that only the first run has",
-            as_modelled("result", lambda row, scene: row.side == "missing"),
+            as_modelled("result", lambda row, scene: row.side == "lost"),
             points=1,
             when=lambda scene: not has_copies(scene),
         ),
         Promise("copies", "It counts every copy of a row", as_modelled("result"), 1, has_copies),
     ),
     starter="""\
-SELECT 'extra' AS side, store, amount
+SELECT 'gained' AS side, store, amount
 FROM (
     SELECT * FROM second_run
     EXCEPT
@@ -154,7 +154,7 @@ ITEMS = Table(
     "stg_items",
     (
         Column("sale_date", "DATE"),
-        Column("product", "VARCHAR", PRODUCTS, accepts=lambda name: False),
+        Column("product", "VARCHAR", PRODUCTS, ("Teacake", "Teabread"), accepts=lambda name: False),
         Column("quantity", "INTEGER", (1, 2, 3), accepts=lambda n: 0 < n < 1000),
     ),
     "sale",

@@ -8,12 +8,13 @@ from zoneinfo import ZoneInfo
 
 from runtwice.checker.dice import Dice
 from runtwice.checker.exercise import Exercise
-from runtwice.checker.promise import Model, Promise, Scene, as_modelled
+from runtwice.checker.promise import Breach, Model, Promise, Scene, as_modelled
 from runtwice.checker.story import PLAIN_DAY, Run
 from runtwice.checker.tables import Column, State, Table
 from runtwice.exercises.shop import SALE_COLUMNS, STG_SALES, STORES
-from runtwice.exercises.worlds.calendar import DELAYS, HOUR, awkward_days
+from runtwice.exercises.worlds.calendar import DELAYS, HOUR, MINUTE, awkward_days
 from runtwice.exercises.worlds.windows import Windows
+from runtwice.plumbing.diff import Row, spell
 from runtwice.plumbing.template import DAY
 
 SALES = (Table("result", SALE_COLUMNS),)
@@ -71,7 +72,8 @@ GROUP BY store;""",
     hints=(
         "`current_date - 1` is the run's day only if the run starts on time.",
         "`{{ ds }}` is the run's day whenever it starts. The starter asks the clock in two places.",
-        "Write `DATE '{{ ds }}'` in both places. The quotes make it a date and not a subtraction.",
+        "Write `DATE '{{ ds }}'` in both places. "
+        "The quotes stop a subtraction, and `DATE` makes it a date.",
     ),
 )
 
@@ -85,14 +87,9 @@ def hours(dice: Dice) -> list[Run]:
     return [*(Run(start, HOUR) for start in starts), late]
 
 
-def has_edge(scene: Scene) -> bool:
-    """Is there a sale within a minute of either end of the hour?"""
-    gaps = (
-        sale.sold_at - edge
-        for sale in scene.sources["stg_sales"]
-        for edge in HOURS.window(scene.run)
-    )
-    return any(abs(gap) <= HOUR / 60 for gap in gaps)
+def at_edge(sale: Row, scene: Scene) -> bool:
+    edges = (scene.run.start, scene.run.end)
+    return bool(sale.sold_at) and any(abs(sale.sold_at - edge) <= MINUTE for edge in edges)
 
 
 HOURS = Windows(SALES, hours)
@@ -105,10 +102,17 @@ HOURLY_WINDOW = Exercise(
     world=HOURS,
     model=sales_in(HOURS),
     promises=(
-        right_when(
-            "inside", "It returns the sales well inside the hour", 0, lambda s: not has_edge(s)
+        Promise(
+            "inside",
+            "It returns the sales of its own hour",
+            as_modelled("result", lambda sale, scene: not at_edge(sale, scene)),
         ),
-        right_when("edges", "A sale at the turn of the hour belongs to one run", 2, has_edge),
+        Promise(
+            "edges",
+            "A sale at the turn of the hour belongs to exactly one run",
+            as_modelled("result", at_edge),
+            points=2,
+        ),
     ),
     starter="""\
 SELECT sale_id, sold_at, store, amount
@@ -172,11 +176,12 @@ WHERE sold_at >= '{{ macros.ds_add(ds, -7) }}'
 
 # local-day
 
+# Long past, so that Python's and DuckDB's time zone data agree whatever their versions.
 CLOCK_CHANGES = {
-    "Europe/London": "2026-03-29 2026-10-25 2025-10-26",
-    "America/New_York": "2026-03-08 2026-11-01 2024-03-10",
-    "Australia/Adelaide": "2026-10-04 2026-04-05",
-    "Asia/Kolkata": "2026-03-29",
+    "Europe/London": "2025-03-30 2025-10-26 2023-10-29",
+    "America/New_York": "2025-03-09 2025-11-02 2024-03-10",
+    "Australia/Adelaide": "2025-10-05 2025-04-06",
+    "Asia/Kolkata": "2025-03-30",
 }
 
 
@@ -186,7 +191,7 @@ def local_days(dice: Dice) -> list[Run]:
         days = [
             datetime.fromisoformat(day) + n * DAY for day in changes.split() for n in (0, -1, 1)
         ]
-        days = [datetime(2026, 7, 15), datetime(2026, 1, 15), *days]
+        days = [datetime(2025, 7, 15), datetime(2025, 1, 15), *days]
         runs += [Run(day, params=(("zone", zone),)) for day in days]
     return runs
 
@@ -206,6 +211,13 @@ def is_24_hours(scene: Scene) -> bool:
     return end - start == DAY
 
 
+def is_the_local_day(scene: Scene) -> Breach | None:
+    breach = as_modelled("result")(scene)
+    start, end = map(spell, local_day(scene.run))
+    note = f"In {scene.run.param('zone')}, that day runs from {start} UTC up to {end} UTC."
+    return breach and (breach if breach.error else breach._replace(note=note))
+
+
 LOCAL_DAYS = Windows(SALES, local_days, local_day)
 
 LOCAL_DAY = Exercise(
@@ -216,21 +228,25 @@ LOCAL_DAY = Exercise(
     world=LOCAL_DAYS,
     model=sales_in(LOCAL_DAYS),
     promises=(
-        right_when("ordinary", "It returns an ordinary local day, in any zone", 0, is_24_hours),
-        right_when(
+        Promise(
+            "ordinary",
+            "It returns an ordinary local day, in any zone",
+            is_the_local_day,
+            when=is_24_hours,
+        ),
+        Promise(
             "clock-change",
             "It is right on the days the clocks change",
+            is_the_local_day,
             3,
-            lambda s: not is_24_hours(s),
+            lambda scene: not is_24_hours(scene),
         ),
     ),
     starter="""\
-{% set midnight = "timezone($zone, TIMESTAMP '" ~ ds ~ "')" %}
-
 SELECT sale_id, sold_at, store, amount
 FROM stg_sales
-WHERE sold_at >= {{ midnight }}
-  AND sold_at < {{ midnight }} + INTERVAL 24 HOURS;""",
+WHERE sold_at >= timezone($zone, TIMESTAMP '{{ ds }}')
+  AND sold_at < timezone($zone, TIMESTAMP '{{ ds }}') + INTERVAL 24 HOURS;""",
     hints=(
         "How many hours has the day on which the clocks go forward? And back?",
         "Do not add a length to the start. Find the end as the starter finds the start: "
@@ -246,6 +262,7 @@ def store_lists(dice: Dice) -> list[Run]:
     odd = [name for name in dice.awkward(STG_SALES["store"]) if name is not None]
     lists = [STORES[:2], STORES[:1], STORES, STORES[:1] * 2, ()]
     lists += [("O'Brien Street",), *((STORES[1], name) for name in odd), ("x') OR ('a' = 'a",)]
+    lists += [("%", "Harbou_", ".*"), ("Har", "Market Hall"), ("Harbour,Market",)]
     runs = [Run(PLAIN_DAY, params=(("stores", names),)) for names in lists]
     return runs + [run._replace(start=datetime(2025, 12, 31)) for run in runs[:5]]
 

@@ -1,11 +1,12 @@
 """Unit 03, delete-then-insert: loads that replace one slice of a table."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from runtwice.checker.dice import Dice
 from runtwice.checker.exercise import Exercise
 from runtwice.checker.promise import Breach, Promise, Scene, as_modelled, crash_promise
-from runtwice.checker.story import ON_TIME
+from runtwice.checker.story import ON_TIME, Story
 from runtwice.checker.tables import Column, State, Table
 from runtwice.checker.world import Plot
 from runtwice.exercises.shop import SALES, STG_SALES, STORES, key, money, text
@@ -37,7 +38,7 @@ RERUNNABLE_DAY = Exercise(
 INSERT INTO refunds
 SELECT refund_id, refund_date, amount
 FROM stg_refunds
-WHERE refund_date = '{{ ds }}';""",
+WHERE refund_date = DATE '{{ ds }}';""",
     hints=(
         "The second run finds the first run's rows still there.",
         "Clear the way before you insert, but only for this run's day.",
@@ -64,13 +65,13 @@ REPLACE_A_DAY = Exercise(
     ),
     starter="""\
 DELETE FROM sales
-WHERE sold_at::DATE = '{{ ds }}'
+WHERE sold_at::DATE = DATE '{{ ds }}'
   AND sale_id IN (SELECT sale_id FROM stg_sales);
 
 INSERT INTO sales
 SELECT sale_id, sold_at, store, amount
 FROM stg_sales
-WHERE sold_at::DATE = '{{ ds }}';""",
+WHERE sold_at::DATE = DATE '{{ ds }}';""",
     hints=(
         "There are two faults. Which old rows does the `DELETE` miss? And what does a reader see "
         "between the two statements?",
@@ -115,12 +116,12 @@ ONE_STORES_DAY = Exercise(
 BEGIN;
 
 DELETE FROM sales
-WHERE sold_at::DATE = '{{ ds }}';
+WHERE sold_at::DATE = DATE '{{ ds }}';
 
 INSERT INTO sales
 SELECT sale_id, sold_at, store, amount
 FROM stg_sales
-WHERE sold_at::DATE = '{{ ds }}' AND store = $store;
+WHERE sold_at::DATE = DATE '{{ ds }}' AND store = $store;
 
 COMMIT;""",
     hints=(
@@ -177,12 +178,12 @@ MOVED_DELIVERY = Exercise(
 BEGIN;
 
 DELETE FROM deliveries
-WHERE due_on = '{{ ds }}';
+WHERE due_on = DATE '{{ ds }}';
 
 INSERT INTO deliveries
 SELECT order_id, due_on, store
 FROM stg_deliveries
-WHERE due_on = '{{ ds }}';
+WHERE due_on = DATE '{{ ds }}';
 
 COMMIT;""",
     hints=(
@@ -202,6 +203,14 @@ MANIFEST = Table(
 
 class Manifests(Staging):
     """The sender's count is right in the end, but a run may come before it is."""
+
+    def ordinary(self, dice: Dice) -> Story:
+        # A row a day: the shrinker cannot drop a row that the manifest has counted.
+        return self.nothing(dice)
+
+    def awkward(self, dice: Dice) -> Iterator[Story]:
+        yield super().ordinary(dice)
+        yield from super().awkward(dice)
 
     def run(self, plot: Plot, dice: Dice, day: datetime, delay: timedelta = ON_TIME) -> None:
         count = len(self.on(plot, day))
@@ -228,14 +237,24 @@ def is_incomplete(scene: Scene) -> bool:
     return not is_complete(scene)
 
 
+def disagreement(scene: Scene) -> str:
+    counts = [
+        row.row_count for row in scene.sources["manifest"] if row.day == scene.run.start.date()
+    ]
+    if not counts:
+        return "The manifest has no entry for this day."
+    staged = len(REFUND_DAY.rows(scene))
+    return f"The manifest says {counts[0]} for this day, and staging has {staged}."
+
+
 def leaves_table(scene: Scene) -> Breach | None:
     rows = diff(scene.before["refunds"], scene.after["refunds"])
-    note = "The manifest does not confirm this day, so the table had to stay as it was."
+    note = f"{disagreement(scene)} The table had to stay as it was."
     return Breach("refunds", rows, note) if rows else None
 
 
 def fails_loudly(scene: Scene) -> Breach | None:
-    note = "The manifest does not confirm this day, yet the run ends with no error."
+    note = f"{disagreement(scene)} Yet the run ends with no error."
     return None if scene.error else Breach(note=note)
 
 
@@ -265,12 +284,12 @@ EMPTY_OR_MISSING = Exercise(
 BEGIN;
 
 DELETE FROM refunds
-WHERE refund_date = '{{ ds }}';
+WHERE refund_date = DATE '{{ ds }}';
 
 INSERT INTO refunds
 SELECT refund_id, refund_date, amount
 FROM stg_refunds
-WHERE refund_date = '{{ ds }}';
+WHERE refund_date = DATE '{{ ds }}';
 
 COMMIT;""",
     hints=(

@@ -26,7 +26,10 @@ def all_arrive(scene: Scene) -> Breach | None:
 
 
 def old_rows_stay(scene: Scene) -> Breach | None:
-    ids = tampered(scene)
+    # A load whose own watermark lags may rightly copy what the model thinks is out of reach.
+    marks = [mark for (mark,) in scene.before["watermark"] if mark]
+    old = (row for row in scene.sources["src_orders"] if marks and is_out_of_reach(row, min(marks)))
+    ids = tampered(scene) & {row.order_id for row in old}
     # An order that the load had wrong before may be put right, but never copied from the source.
     before, after, expected = (
         [row for row in state["orders"] if row.order_id in ids]

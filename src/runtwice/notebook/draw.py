@@ -20,11 +20,11 @@ BLUE, RED, GREY = "#2563eb", "#c2410c", "#6b7280"
 DPI = 160
 
 
-def bars(result: Iterable[Sequence[Any]], title: str, mark: object = None) -> None:
-    """A bar for each (label, number) row. The one labelled `mark` stands out."""
+def bars(result: Iterable[Sequence[Any]], title: str) -> None:
+    """A bar for each (label, number) row."""
     rows = [(str(label), value) for label, value in result]
     figure, (axes,) = _figure(2.5)
-    _bars(axes, rows, title, [label == str(mark) for label, _ in rows])
+    _bars(axes, rows, title, [False] * len(rows))
     _show(figure, f"{title}. {_listed(rows)}")
 
 

@@ -32,7 +32,7 @@ def reruns(*loads: Load, watch: str, ds: str | None = None) -> None:
         missing, extra = diff(once.rows, now.rows)
         if missing or extra:
             verdict = note(
-                f"Not as after one run: {len(extra)} extra, {len(missing)} missing.", kind="bad"
+                f"Different from one run: {len(extra)} extra, {len(missing)} missing.", kind="bad"
             )
         else:
             verdict = note("The same rows as after one run.", kind="good")
@@ -45,14 +45,14 @@ def reruns(*loads: Load, watch: str, ds: str | None = None) -> None:
     _explorer(view, _chooser(loads), _slider("Runs", 2, 1, 5))
 
 
-def schedules(load: Load, first: str, last: str) -> None:
+def schedules(load: Load, first: str, last: str, start: str | None = None) -> None:
     """Move the logical date and change the schedule, and see the SQL and the rows it picks."""
 
     def view(database: Connection, schedule: str, day: datetime, hour: int) -> Markup:
-        start = datetime.combine(day, time(hour if schedule == "hourly" else 0))
+        begin = datetime.combine(day, time(hour if schedule == "hourly" else 0))
         if schedule == "weekly":  # as with Airflow's @weekly, a week starts on Sunday
-            start -= (start.isoweekday() % 7) * DAY
-        script = load.script(spell(start), schedule)
+            begin -= (begin.isoweekday() % 7) * DAY
+        script = load.script(spell(begin), schedule)
         *_, result = load.steps(database, script)
         names = table(
             ("name", "value"),
@@ -73,6 +73,7 @@ def schedules(load: Load, first: str, last: str) -> None:
     )
     day = ipywidgets.SelectionSlider(
         options=[(f"{day:%a %d %b}", day) for day in days],
+        value=moment(start or first),
         description="Day",
         continuous_update=False,
         layout={"width": "24em"},
@@ -94,10 +95,13 @@ def crashes(*loads: Load, ds: str, watch: str) -> None:
         crashed = query(database, watch)
         list(load.steps(database, script))
         retried = query(database, watch)
-        outcomes = [*map(str, done), *["never ran"] * (len(script.statements) - last)]
+        outcomes = [
+            *("done" if str(step) == step.verb else str(step) for step in done),
+            *["never ran"] * (len(script.statements) - last),
+        ]
         outcomes[last - 1] += ", then the job dies"
         steps = (
-            tag("li", tag("code", statement.sql.splitlines()[0]), f" {outcome}", kind=kind)
+            tag("li", tag("code", statement.sql.splitlines()[0]), f" → {outcome}", kind=kind)
             for n, (statement, outcome) in enumerate(
                 zip(script.statements, outcomes, strict=True), 1
             )
@@ -109,7 +113,9 @@ def crashes(*loads: Load, ds: str, watch: str) -> None:
         elif not diff(retried.rows, crashed.rows):
             verdict = note(undone, "Readers see the finished load.", kind="good")
         else:
-            verdict = note(undone, "Readers see neither the old table nor the new one.", kind="bad")
+            verdict = note(
+                undone, "Readers see a hole: neither the old rows nor the new ones.", kind="bad"
+            )
         states = (
             table(before.columns, unlabelled(before.rows), "Before"),
             table(crashed.columns, changes(before.rows, crashed.rows), "After the crash"),

@@ -14,7 +14,7 @@ from runtwice.plumbing.clock import clock_macros, set_clock
 from runtwice.plumbing.diff import spell, spell_rows
 from runtwice.plumbing.errors import InputError
 from runtwice.plumbing.script import Connection, Script, open_after
-from runtwice.plumbing.template import DAY, Context, run_context
+from runtwice.plumbing.template import DAY, Context, render, run_context
 
 SCHEDULES = {"hourly": timedelta(hours=1), "daily": DAY, "weekly": 7 * DAY}
 
@@ -34,6 +34,12 @@ def interval_of(schedule: str) -> timedelta:
     return SCHEDULES[schedule]
 
 
+def _context(ds: str | None, schedule: str, params: Context | None) -> Context:
+    context = run_context(moment(ds), interval_of(schedule), params)
+    # With no date given, the names that depend on one are undefined.
+    return context if ds else {"params": context["params"]}
+
+
 class Load:
     def __init__(self, name: str, template: str) -> None:
         self.name, self.template = name, template
@@ -44,9 +50,7 @@ class Load:
     def script(
         self, ds: str | None, schedule: str = "daily", params: Context | None = None
     ) -> Script:
-        context = run_context(moment(ds), interval_of(schedule), params)
-        # With no date given, the names that depend on one are undefined.
-        return Script(self.template, context if ds else {"params": context["params"]})
+        return Script(self.template, _context(ds, schedule, params))
 
     def steps(
         self, database: Connection, script: Script, clock: str | None = None
@@ -61,7 +65,8 @@ class Load:
     def render(self, ds: str, *, schedule: str = "daily", params: Context | None = None) -> None:
         """Show the SQL that a run for this date would send to the database."""
         with plain_errors(self.template):
-            text = "\n".join(filter(str.strip, self.script(ds, schedule, params).sql.splitlines()))
+            sql = render(self.template, _context(ds, schedule, params))
+        text = "\n".join(filter(str.strip, sql.splitlines()))
         show(markup.tag("pre", text), text)
 
     def run(

@@ -67,7 +67,10 @@ class CourseMagics(Magics):
         table = markup.table(
             ("unit", "exercise", "points", "state"), markup.unlabelled(cells), most=len(rows)
         )
-        show(markup.note(progress.summary(rows)) + table, progress.summary(rows))
+        show(
+            markup.note(progress.summary(rows), " Only saved answers count.") + table,
+            progress.summary(rows),
+        )
 
 
 def set_up(shell: Any) -> None:

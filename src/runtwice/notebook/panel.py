@@ -15,6 +15,7 @@ from runtwice.notebook import verdict_view
 from runtwice.notebook.markup import note, prose, tag
 from runtwice.notebook.outputs import area, button, row, show_widget
 from runtwice.notebook.warehouse import current
+from runtwice.plumbing.clock import stopped_clock
 
 hints_taken: Counter[str] = Counter()  # so that they stay open when the cell is run again
 
@@ -84,15 +85,17 @@ class Panel:
                 )
                 for table in tables:
                     fill(connection, table, frame.tables[table.name], "story")
-                connection.execute("COMMIT")
+                connection.execute(stopped_clock("story", frame.clock) + "COMMIT")
         except duckdb.Error as error:
             self.explored.draw(note(f"The tables could not be loaded. {error}", kind="bad"))
             return
         self.variables.update(frame.run.context())
-        words = (
-            f"The schema `story` now holds these tables, and nothing else. `ds` and the other "
-            f"template names are those of the run for {frame.run.start.date()}. In a new cell, try:"
-        )
+        words = "These tables are loaded, under the name `story`. "
+        if world.dated:
+            words += (
+                f"There, `{{{{ ds }}}}` is {frame.run.start.date()} and the clock is the run's. "
+            )
+        words += "Add a cell with the + button at the top of the notebook, and try:"
         example = f"%%sql\nUSE story;\nSELECT * FROM {tables[-1].name};"
         self.explored.draw(note(prose(words)), tag("pre", example))
 

@@ -8,11 +8,12 @@ prints some errors without failing the cell, and writes values into the page as 
 import re
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 import duckdb
 import sql.command
 import sql.magic
+from IPython.core.error import UsageError
 from jinja2 import StrictUndefined, Template
 from sql._current import _set_sql_magic
 from sql.connection import DBAPIConnection
@@ -72,39 +73,46 @@ class SqlMagic(sql.magic.SqlMagic):  # type: ignore[misc]
         with plain_errors(text):
             self._script = Script(text, names)
             body = "{{ _sql }}" if self._script.statements else ""
-            return super()._execute(line, body, names | {"_sql": self._script.sql}, **options)
+            try:
+                return super()._execute(line, body, names | {"_sql": self._script.sql}, **options)
+            except UsageError as error:  # which IPython only prints
+                cause = error.__cause__
+                raise (cause if isinstance(cause, CellError) else CellError(str(error))) from None
 
     def run_statements(self, connection: Any, text: str, _: Any, parameters: Any = None) -> Any:
         if connection is not self._connection:
             return run_statements(connection, text, self, parameters)
         script = self._script
         if text.strip() != script.sql.strip():  # JupySQL has added a file or saved snippets
-            script = Script("{{ sql }}", {"sql": text})
-        was_open = self._in_transaction()
+            script = Script.plain(text)
+        before = self._transaction()
+        if before == "failed" and re.match(r"(?i)COMMIT|END", script.statements[0].sql):
+            self._session.execute("ROLLBACK")  # which DuckDB would do without a word
+            raise CellError("The transaction had failed, so it was rolled back, not committed.")
         try:
             done = list(results(self._session, script))
         except LoadError as error:
             message = error.explain(script.template)
-            if self._in_transaction() and not was_open:
+            if self._transaction() and not before:
                 self._session.execute("ROLLBACK")
                 message += "\nThe transaction that this cell began has been rolled back."
-            elif self._in_transaction():
+            elif self._transaction() == "failed":
                 message += "\nThe open transaction has failed. End it with ROLLBACK."
             raise CellError(message) from None
         if report := [str(result) for result in done if not result.has_rows]:
             print("Done:", "; ".join(report))
-        if self._in_transaction():
+        if self._transaction():
             print("A transaction is open. End it with COMMIT or ROLLBACK.")
         if done and done[-1].has_rows:
             return select_df_type(_Table(_Rows(done[-1]), self, text, connection), self)
         return None
 
-    def _in_transaction(self) -> bool:
+    def _transaction(self) -> Literal["open", "failed"] | None:
         try:
             one, two = (self._session.execute("SELECT txid_current()").fetchall() for _ in range(2))
-        except duckdb.Error:  # only a failed transaction refuses this
-            return True
-        return one == two
+        except duckdb.Error:
+            return "failed"
+        return "open" if one == two else None
 
 
 def register(shell: Any, session: Connection) -> None:

@@ -67,7 +67,7 @@ def results(connection: Connection, script: Script) -> Iterator[Result]:
 def query(database: Connection, sql: str) -> Result:
     """The last result of plain SQL, as a reader with a connection of their own sees it."""
     with database.cursor() as reader:
-        *_, last = results(reader, Script("{{ sql }}", {"sql": sql}))
+        *_, last = results(reader, Script.plain(sql))
     return last
 
 

@@ -24,6 +24,12 @@ def clock_macros(*, temporary: bool = False) -> str:
     return "".join(f"CREATE {kind} {call} AS {body};" for call, body in _MACROS.items())
 
 
+def stopped_clock(schema: str, clock: datetime) -> str:
+    """SQL that stops the clock for whoever uses this schema."""
+    macros = "".join(f"CREATE MACRO {schema}.{call} AS {body};" for call, body in _MACROS.items())
+    return macros.replace(_NOW, f"(TIMESTAMP '{clock}')")
+
+
 def set_clock(connection: Connection, clock: datetime, seed: float = 0) -> None:
     """Also makes random() repeatable: one statement does both, as each costs time."""
     connection.execute(

@@ -12,17 +12,15 @@ class CheckerError(Exception):
 class LoadError(Exception):
     """A learner's SQL or template failed, at a line of their text if that is known."""
 
-    def __init__(self, message: str, line: int | None = None) -> None:
-        super().__init__(message, line)
-        self.message = message
-        self.line = line
+    def __init__(self, message: str, line: int | None = None, *remarks: str) -> None:
+        super().__init__(message, line, *remarks)
+        self.message, self.line, self.remarks = message, line, remarks
 
     def explain(self, text: str) -> str:
-        """The message, followed by the line of `text` that it is about."""
-        lines = text.split("\n")
-        if self.line is None or not 0 < self.line <= len(lines):
-            return self.message
-        return f"{self.message}\nLine {self.line}: {lines[self.line - 1].strip()[:200]}"
+        """The message, the line of `text` that it is about, and any remarks on that line."""
+        quoted = text.split("\n")[self.line - 1 : self.line] if self.line else []
+        place = [f"Line {self.line}: {line.strip()[:200]}" for line in quoted if line.strip()]
+        return "\n".join(filter(None, [self.message, *place, *self.remarks]))
 
     def __str__(self) -> str:
         return self.message

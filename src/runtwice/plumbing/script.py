@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Self
 
 import duckdb
 
+from runtwice.plumbing.advice import advice
 from runtwice.plumbing.errors import LoadError
 from runtwice.plumbing.template import Context, render, template_line
 
@@ -83,7 +85,13 @@ class Script:
         try:
             self.statements = _split(self.sql)
         except (duckdb.Error, ValueError) as error:  # ValueError: a kind Python has no name for
-            raise self.error(error, 1) from None
+            restated = self.error(error, 1)
+            raise (restated if "\nLINE " in str(error) else LoadError(restated.message)) from None
+
+    @classmethod
+    def plain(cls, sql: str) -> Self:
+        """SQL that is not a template, so that braces in it stay braces."""
+        return cls("{{ sql }}", {"sql": sql})
 
     def execute(self, connection: Connection, statement: Statement) -> Connection:
         """Run a statement, binding each `$name` in it to `params.name`."""
@@ -95,7 +103,12 @@ class Script:
         """Restate an engine error about the SQL that starts at `first_line`."""
         message, *place = re.split(r"\n+LINE (\d+):", str(error), maxsplit=1)
         line = first_line + (int(place[0]) - 1 if place else 0)
-        return LoadError(message.strip()[:1000], template_line(self.template, self.context, line))
+        message, source = message.strip()[:1000], template_line(self.template, self.context, line)
+        sent = "".join(self.sql.split("\n")[line - 1 : line]).strip()
+        rendered = "" if sent in self.template else f"Rendered: {sent[:200]}"
+        return LoadError(
+            message, source, rendered, advice(message, self.template, source, self.context)
+        )
 
 
 def open_after(statements: tuple[Statement, ...]) -> list[bool]:

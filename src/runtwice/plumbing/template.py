@@ -16,6 +16,7 @@ from jinja2.ext import Extension
 from jinja2.lexer import Token, TokenStream
 from jinja2.sandbox import SandboxedEnvironment
 
+from runtwice.plumbing.advice import advice
 from runtwice.plumbing.errors import LoadError
 
 Context = Mapping[str, Any]
@@ -48,11 +49,12 @@ def run_context(
 ) -> dict[str, Any]:
     """The names a template sees in the run for the UTC interval that begins at `start`."""
     logical_date = pendulum.instance(start, tz="UTC")
+    end = pendulum.instance(start + length, tz="UTC")
     return {name: stamp(logical_date) for name, stamp in _STAMPS.items()} | {
         "logical_date": logical_date,
         "data_interval_start": logical_date,
-        "data_interval_end": pendulum.instance(start + length, tz="UTC"),
-        "run_id": f"scheduled__{logical_date.isoformat()}",
+        "data_interval_end": end,
+        "run_id": f"scheduled__{end.isoformat()}",  # Airflow 3 names a run for when it is due
         "params": copy.deepcopy(dict(params or {})),
         "macros": MACROS,
     }
@@ -95,7 +97,8 @@ def render(text: str, context: Context) -> str:
         reason = str(error)[:300] or type(error).__name__
         if isinstance(error, SecurityError):
             reason = f"a template may use only the values it is given: {reason}"
-        raise LoadError(f"Template error: {reason}", lines[-1] if lines else None) from None
+        message, line = f"Template error: {reason}", lines[-1] if lines else None
+        raise LoadError(message, line, advice(message, text, line, context)) from None
 
 
 def template_line(text: str, context: Context, rendered_line: int) -> int | None:

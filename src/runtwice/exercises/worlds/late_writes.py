@@ -84,8 +84,8 @@ class _Writer(Plot):
     def tamper(self) -> None:
         """What the source never does. Only a load that copies too much will notice."""
         for handle, row in list(self.rows(SRC_ORDERS).items()):
-            if is_out_of_reach(row, self.newest):
-                self.rewrite(handle, row.updated_at)
+            if is_out_of_reach(row, self.newest) and row.status != "altered":
+                self.edit(SRC_ORDERS, handle, status="altered")
 
 
 class LateWrites(World):

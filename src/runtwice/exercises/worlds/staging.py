@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from itertools import chain, cycle
+from itertools import chain, cycle, product
 from typing import Any
 
 from runtwice.checker.dice import Dice
@@ -58,8 +58,9 @@ class Staging(World):
     def awkward(self, dice: Dice) -> Iterator[Story]:
         yield self._small_changes(dice)
         yield self._odd_values(dice)
-        yield self._nothing(dice)
+        yield self.nothing(dice)
         if self.when:
+            yield self._moves(dice)
             yield self._calendar(dice)
         yield self._wander(dice)
         yield self._crowd(dice)
@@ -179,7 +180,8 @@ class Staging(World):
         self.run(plot, dice, day)
         return plot.story
 
-    def _nothing(self, dice: Dice) -> Story:
+    def nothing(self, dice: Dice) -> Story:
+        """Days with one row, and with none."""
         plot = self.begin(dice)
         self.run(plot, dice, DAYS[0], DELAYS[0])
         for day in DAYS:
@@ -194,6 +196,24 @@ class Staging(World):
             self.run(plot, dice, day, DELAYS[-1])
         return plot.story
 
+    def _moves(self, dice: Dice) -> Story:
+        """Loaded rows move to the middle day from both sides, some with another change too."""
+        plot, table, last = self.begin(dice), self.table, self.table.columns[-1]
+        values = [*last.plain[:2], *[None] * last.nullable]
+        cases = list(product((DAYS[0], DAYS[2]), values, values))
+        rows = [
+            self._own_row(dice, day, number)._replace(**{last.name: old})
+            for number, (day, old, _) in enumerate(cases)
+        ]
+        plot.add(table, *rows, self._own_row(dice, DAYS[1], len(rows)))
+        for day in DAYS:
+            self.run(plot, dice, day)
+        for handle, (_, _, new) in zip(list(plot.rows(table)), cases, strict=False):
+            plot.edit(table, handle, **{last.name: new}, **self._at(dice, DAYS[1]))
+        for day in DAYS[1:]:
+            self.run(plot, dice, day)
+        return plot.story
+
     def _calendar(self, dice: Dice) -> Story:
         """Awkward days, first in order, then corrected and backfilled in any order."""
         plot, days = self.begin(dice), awkward_days(dice)
@@ -204,6 +224,9 @@ class Staging(World):
         for day in days:
             plot.remove(self.table, *self.on(plot, day)[:1])
             self._add(plot, dice, day, 1)
+        for day, far in zip(days[::2], reversed(days), strict=False):
+            for handle in self.on(plot, day)[:1]:
+                plot.edit(self.table, handle, **self._at(dice, far))
         for day in dice.shuffled(days):
             self.run(plot, dice, day)
         return plot.story

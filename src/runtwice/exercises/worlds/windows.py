@@ -8,14 +8,15 @@ from runtwice.checker.dice import Dice
 from runtwice.checker.story import Put, Run, Story
 from runtwice.checker.tables import Table
 from runtwice.checker.world import World, in_range
-from runtwice.exercises.shop import STG_SALES
+from runtwice.exercises.shop import STG_SALES, STORES
 from runtwice.exercises.worlds.calendar import HOUR, TICK
 from runtwice.plumbing.diff import Row
 from runtwice.plumbing.template import DAY
 
 Window = Callable[[Run], tuple[datetime, datetime]]  # in UTC; the end is not part of it
 
-_AROUND = (timedelta(0), -TICK, TICK, -HOUR / 2, HOUR / 2, -DAY, DAY, -31 * DAY, 365 * DAY)
+_NEAR = (timedelta(0), TICK, HOUR / 2, 12 * HOUR, DAY)
+_AROUND = (*_NEAR, *(-offset for offset in _NEAR[1:]), -7 * DAY, -28 * DAY, -31 * DAY, 365 * DAY)
 
 
 def interval(run: Run) -> tuple[datetime, datetime]:
@@ -49,6 +50,11 @@ class Windows(World):
             rows += dice.awkward_rows(STG_SALES, sold_at=end - HOUR / 2)
             yield self._story(dice.shuffled(rows + rows[::4]), run)
         start, _ = self.window(runs[0])
+        # Alone in the window, these make totals that are zero, negative or huge.
+        amounts = STG_SALES["amount"]
+        for total in [*zip(amounts.awkward), (amounts.plain[0], -amounts.plain[0])]:
+            sale = dice.row(STG_SALES, sold_at=start + HOUR / 2, store=STORES[0])
+            yield self._story([sale._replace(amount=amount) for amount in total], runs[0])
         crowd = [dice.row(STG_SALES, sold_at=start + HOUR / 2) for _ in range(dice.crowd)]
         yield self._story(crowd, runs[0])
 

@@ -1,6 +1,6 @@
 """Store fresh outputs in notebooks/ and solutions/, and generate labs/ from solutions/.
 
-Run: python tools/build.py [NOTEBOOK...]
+Run: python tools/build_notebooks.py [NOTEBOOK...]
 """
 
 import sys

@@ -1,0 +1,106 @@
+"""A learner's first session, in a real browser. RUNTWICE_SCREENSHOTS=FOLDER keeps pictures."""
+
+import os
+import re
+import urllib.error
+import urllib.request
+
+import pytest
+from browser import CHROMIUM, opened, started
+from known_answers import SOLUTIONS
+from playwright.sync_api import expect
+
+from runtwice.cli import main
+from runtwice.course.lab import WIDGET
+
+
+@pytest.fixture
+def session(tmp_path):
+    if not CHROMIUM:
+        reason = "no Chromium on PATH; install it, or set RUNTWICE_BROWSER to a browser's path"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    with started(tmp_path / "course") as (address, server), opened(address, 1100) as lab:
+        yield lab, server, tmp_path / "course"
+
+
+def press(cell, label):
+    cell.get_by_role("button", name=label).click()
+
+
+def test_start_opens_the_welcome_page_privately(session, capsys):
+    lab, server, folder = session
+    lab.open()
+    expect(lab.page.get_by_role("heading", name="Your first failure")).to_be_visible()
+    lab.run(lab.cell("%reload_ext"))
+    lab.run(answer := lab.cell("%%answer"))
+    expect(answer).to_contain_text("The load runs again.")
+    lab.screenshot("welcome")
+    lab.run(progress := lab.cell("%progress"))
+    expect(progress).to_contain_text("0 of 14 exercises passed")
+
+    assert main(["start", str(folder), "--no-browser"]) == 0
+    assert "already running" in capsys.readouterr().out
+
+    root = re.match("http://[^/]+", lab.address)[0]
+    assert all(url.startswith((root, "data:", "blob:")) for url in lab.requests)
+    expect(lab.page.get_by_text("Jupyter news")).to_have_count(0)
+    sockets = [s for p in (server, *server.children(recursive=True)) for s in p.net_connections()]
+    assert {end.ip for s in sockets for end in (s.laddr, s.raddr) if end} == {"127.0.0.1"}
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{root}/api/contents")
+
+
+def test_a_learner_repairs_a_load(session, capsys):
+    lab, _, folder = session
+    lab.open(path := "labs/03-delete-then-insert.ipynb")
+    lab.run(lab.cell("%reload_ext"))
+    lab.run(cell := lab.cell("%%answer replace-a-day"))
+    expect(cell).to_contain_text("Your turn")
+    # Python's highlighter would not colour this word.
+    expect(cell.locator(".cm-content span", has_text="DELETE").first).to_have_css(
+        "font-weight", "700"
+    )
+
+    press(cell, "Back")
+    expect(cell).to_contain_text("The tables after step 3 of 4")
+    expect(cell.locator("tr.gone")).to_contain_text("gone")
+    press(cell, "Next")
+    expect(cell).to_contain_text("The tables after step 4 of 4")
+    cell.get_by_role("combobox").select_option(index=1)
+    expect(cell).to_contain_text("crashes after statement 1")
+    lab.screenshot("broken-promise", cell)
+    press(cell, "Hint 1 of 3")
+    expect(cell).to_contain_text("There are two faults")
+    press(cell, "Explore with %%sql")
+    expect(cell).to_contain_text("USE story")
+    lab.menu("Settings", "Theme", "JupyterLab Dark")
+    expect(lab.page.locator("body")).to_have_attribute("data-jp-theme-light", "false")
+    expect(lab.page.locator("#jupyterlab-splash")).to_have_count(0)
+    lab.screenshot("broken-promise-dark", cell)
+
+    lab.run(cell, "%%answer replace-a-day\nSELECT count(*) FROM range(10000000000000)")
+    expect(cell).to_contain_text("Does it loop for ever?")
+    lab.run(cell, "%%answer replace-a-day" + SOLUTIONS["replace-a-day"])
+    expect(cell).to_contain_text("Passed: 4 of 4 points")
+    lab.screenshot("passed-dark", cell)
+
+    lab.page.keyboard.press("ControlOrMeta+s")
+    expect(lab.page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
+    assert WIDGET not in (folder / path).read_text("utf-8")
+    main(["status", str(folder)])
+    assert re.search("replace-a-day +4/4 +passed", capsys.readouterr().out)
+    lab.open(path)
+    expect(lab.cell("%%answer replace-a-day")).to_contain_text("Passed: 4 of 4 points")
+
+
+def test_a_lessons_widgets_respond(session):
+    lab, _, _ = session
+    lab.page.set_viewport_size({"width": 1280, "height": 9000})  # so that every cell is drawn
+    lab.open("notebooks/03-delete-then-insert.ipynb")
+    lab.menu("Run", "Run All Cells")
+    press(question := lab.cell("%%predict"), "6")
+    expect(question).to_contain_text("Right. Running it gives 6")
+    expect(widget := lab.cell("explore.crashes")).to_contain_text("neither the old rows")
+    press(widget, "atomic")
+    expect(widget).to_contain_text("The open transaction is rolled back")
+    lab.screenshot("crash-widget", widget)

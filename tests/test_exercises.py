@@ -1,0 +1,98 @@
+import pytest
+from known_answers import KNOWN, SOLUTIONS
+
+from runtwice.checker.dice import Dice
+from runtwice.checker.narrate import as_text
+from runtwice.checker.worker import check
+from runtwice.course import material
+from runtwice.exercises import EXERCISES
+
+every_exercise = pytest.mark.parametrize("exercise", EXERCISES.values(), ids=EXERCISES)
+
+
+def broken(verdict):
+    return {outcome.promise for outcome, _ in verdict.broken}
+
+
+@pytest.mark.parametrize("known", KNOWN, ids=lambda known: f"{known.exercise}/{known.name}")
+def test_known_answer(known):
+    verdict = check(EXERCISES[known.exercise], known.sql)
+    if known.breaks:
+        assert known.breaks in broken(verdict), as_text(verdict)
+        assert verdict.score < verdict.max_score
+    else:
+        assert verdict.passed, as_text(verdict)
+        assert verdict.score == verdict.max_score
+
+
+@every_exercise
+def test_has_enough_known_answers(exercise):
+    mine = [known for known in KNOWN if known.exercise == exercise.id]
+    assert sum(not known.breaks for known in mine) >= 2
+    assert sum(known.breaks not in (None, "runs") for known in mine) >= 4
+
+
+def test_the_solutions_cover_every_exercise_of_every_unit_with_a_lab():
+    assert set(SOLUTIONS) == {e.id for e in EXERCISES.values() if e.unit in material.labs()}
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("exercise", SOLUTIONS)
+def test_solution_passes(exercise, seed):
+    verdict = check(EXERCISES[exercise], SOLUTIONS[exercise], seed)
+    assert verdict.passed, as_text(verdict)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@every_exercise
+def test_starter_breaks_exactly_the_promises_that_carry_points(exercise, seed):
+    verdict = check(exercise, exercise.starter, seed)
+    assert broken(verdict) == {p.id for p in exercise.promises if p.points}, as_text(verdict)
+    assert (verdict.score, verdict.untouched) == (0, True)
+    assert verdict.headline.startswith("Your turn")
+    for _, failure in verdict.broken:
+        assert 1 <= len(failure.frames) <= 5
+        assert all(len(rows) <= 5 for rows in failure.frames[-1].tables.values())
+
+
+@pytest.mark.parametrize("answer", ["", "-- later", "SELECT 1", "SELECT error('no')"])
+@every_exercise
+def test_doing_nothing_scores_nothing(exercise, answer):
+    verdict = check(exercise, answer)
+    assert (verdict.passed, verdict.score) == (False, 0)
+
+
+@every_exercise
+def test_stories_keep_the_rules_of_their_world(exercise):
+    clues = "SELECT 'none', '2026-06-30', '2000-01-01', 0, 7, 0.5, 1999999999, 99999998"
+    for seed in range(4):
+        dice = Dice(str(seed), clues if seed % 2 else "")
+        for story in (exercise.world.ordinary(dice), *exercise.world.awkward(dice)):
+            assert exercise.world.allows(story)
+
+
+@every_exercise
+def test_has_three_different_hints(exercise):
+    assert len(set(filter(None, exercise.hints))) == 3
+
+
+def test_pinned_exercises_keep_their_tables():
+    def tables(exercise):
+        world = EXERCISES[exercise].world
+        return [table.definition() for table in world.sources + world.targets]
+
+    sale = "(sale_id INTEGER, sold_at TIMESTAMP, store VARCHAR, amount DECIMAL(10,2))"
+    change = "(order_id INTEGER, version INTEGER, status VARCHAR, is_deleted BOOLEAN)"
+    order = "(order_id INTEGER, status VARCHAR, updated_at TIMESTAMP)"
+    assert tables("replace-a-day") == [f"stg_sales{sale}", f"sales{sale}"]
+    assert tables("latest-order") == [f"order_changes{change}", f"orders{change}"]
+    assert tables("late-orders") == [
+        f"src_orders{order}",
+        f"orders{order}",
+        "watermark(high_water TIMESTAMP)",
+    ]
+    assert tables("revenue-as-of") == [
+        "sales(sale_id INTEGER, sale_date DATE, product_id INTEGER, quantity INTEGER)",
+        "prices(product_id INTEGER, price DECIMAL(10,2), valid_from DATE)",
+        "daily_revenue(sale_date DATE, product_id INTEGER, revenue DECIMAL(12,2))",
+    ]

@@ -1,0 +1,51 @@
+import os
+import re
+import subprocess
+import sys
+import tomllib
+import zipfile
+
+import yaml
+from known_answers import ROOT
+
+from runtwice.course import material
+
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+
+
+def test_environment_yml_agrees_with_pyproject():
+    *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text("utf-8"))["dependencies"]
+    assert pip["pip"] == [*PROJECT["dependencies"], "."]
+    assert conda[0].startswith(f"python{PROJECT['requires-python']},")
+
+
+def test_the_wheel_carries_the_course(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert any(
+            name.endswith("labextensions/runtwice/highlight.js") for name in wheel.namelist()
+        )
+        wheel.extractall(site := tmp_path / "site")
+    (site / "runtwice" / "material" / "data" / "from-the-wheel.txt").touch()
+    # A learner's own module must not be taken for one of Python's by the worker.
+    (tmp_path / "fractions.py").write_text("raise SystemExit", "utf-8")
+    (tmp_path / "decimal.py").write_text("raise SystemExit", "utf-8")
+    for words in (["start", "copy", "--no-launch"], ["check", "copy/solutions/00-welcome.ipynb"]):
+        command = [sys.executable, "-P", "-m", "runtwice", *words]
+        subprocess.run(
+            command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True
+        )
+    assert (tmp_path / "copy" / "data" / "from-the-wheel.txt").exists()
+    assert all((tmp_path / "copy" / path).exists() for path in material.files())
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = re.findall(r"(?m)^python3 .*pytest$", (ROOT / "README.md").read_text("utf-8"))
+    assert command in (ROOT / ".ci" / "run").read_text("utf-8").splitlines()
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"
