@@ -36,7 +36,7 @@ def test_start_opens_the_welcome_page_privately(session, capsys):
     expect(answer).to_contain_text("The load runs again.")
     lab.screenshot("welcome")
     lab.run(progress := lab.cell("%progress"))
-    expect(progress).to_contain_text("0 of 14 exercises passed")
+    expect(progress).to_contain_text(f"0 of {len(SOLUTIONS)} exercises passed")
 
     assert main(["start", str(folder), "--no-browser"]) == 0
     assert "already running" in capsys.readouterr().out

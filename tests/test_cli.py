@@ -183,13 +183,13 @@ def test_every_reset_keeps_its_own_backup(course, run):
 
 
 def test_status_comes_from_the_labs(course, run):
-    assert "0 of 14 exercises passed" in run("status", course)[1]
+    assert f"0 of {len(SOLUTIONS)} exercises passed" in run("status", course)[1]
     shutil.copy(ROOT / "solutions" / LAB.name, course / LAB)
     half = f"%%answer replace-a-day\nBEGIN; {EXERCISES['replace-a-day'].starter} COMMIT"
     write_notebook(half, name=course / "labs" / "03-delete-then-insert.ipynb")
     (course / material.WELCOME).write_bytes(b"{")
     out = run("status", course)[1]
-    assert "3 of 14 exercises passed, 9 of" in out
+    assert f"3 of {len(SOLUTIONS)} exercises passed, 9 of" in out
     assert all(words in out for words in ("2/4  in progress", "no answer cell", "not JSON"))
     assert run("status")[0] == 2
 

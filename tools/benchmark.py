@@ -68,7 +68,7 @@ def lessons() -> None:
         notebook, marks = nbformat.read(path, as_version=4), []
         client = NotebookClient(notebook)
         client.on_cell_execute = lambda marks=marks, **_: marks.append(perf_counter())
-        client.on_notebook_complete = client.on_cell_execute
+        client.on_cell_executed = client.on_cell_execute
         client.execute(cwd=path.parent)
         first, whole = marks[1] - marks[0], marks[-1] - marks[0]
         print(f"| Lesson {path.stem[:2]}: first cell; all cells | {first:.1f} s; {whole:.1f} s |")

@@ -440,3 +440,204 @@ ON t.order_id = s.order_id
 WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
 WHEN NOT MATCHED THEN INSERT BY NAME;
 UPDATE watermark SET high_water = (SELECT updated_at FROM orders ORDER BY ALL DESC LIMIT 1);
+
+-- wrong incremental: hour-counted-in-whole-minutes
+-- With high_water late in its minute, a row just over one hour behind is altered and gets copied.
+BEGIN;
+MERGE INTO orders t
+USING (SELECT * FROM src_orders WHERE (SELECT high_water FROM watermark) IS NULL OR date_diff('minute', updated_at, (SELECT high_water FROM watermark)) <= 60) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+COMMIT;
+
+-- wrong crash: first-run-bulk-insert-repeats
+-- The very first run crashes after its bulk insert and before high_water is set.
+INSERT INTO orders SELECT * FROM src_orders WHERE (SELECT high_water FROM watermark) IS NULL;
+BEGIN;
+MERGE INTO orders t
+USING (SELECT * FROM src_orders WHERE updated_at >= (SELECT high_water FROM watermark) - INTERVAL 10 MINUTE) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+COMMIT;
+
+-- wrong crash: bootstrap-claims-watermark-first
+-- The very first run crashes after seeding high_water, with source rows more than an hour older than the newest.
+SET VARIABLE since = (SELECT coalesce(high_water - INTERVAL 1 HOUR, TIMESTAMP '1970-01-01') FROM watermark);
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM src_orders) WHERE high_water IS NULL;
+BEGIN;
+MERGE INTO orders t
+USING (SELECT * FROM src_orders WHERE updated_at >= getvariable('since')) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+COMMIT;
+
+-- wrong mark: watermark-follows-the-delta
+-- The only new write is a late one, so high_water moves back to its stamp.
+BEGIN;
+CREATE TEMP TABLE delta AS SELECT * FROM src_orders WHERE (SELECT high_water FROM watermark) IS NULL OR updated_at >= (SELECT high_water FROM watermark) - INTERVAL 10 MINUTE EXCEPT FROM orders;
+MERGE INTO orders t
+USING (FROM delta) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+UPDATE watermark SET high_water = coalesce((SELECT max(updated_at) FROM delta), high_water);
+COMMIT;
+
+-- wrong incremental: count-mismatch-triggers-full-reload
+-- An old row is altered keeping its stamp, and a new order arrives before the same run.
+BEGIN;
+MERGE INTO orders t
+USING (SELECT * FROM src_orders WHERE (SELECT high_water FROM watermark) IS NULL OR updated_at >= (SELECT high_water FROM watermark) - INTERVAL 10 MINUTE
+  OR (SELECT count(*) FROM src_orders) <> (SELECT count(*) FROM orders)) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+COMMIT;
+
+-- wrong incremental: window-from-previous-start
+-- high_water jumps by hours; in the very next run a row between the old and new marks has been altered.
+CREATE TABLE IF NOT EXISTS read_cursor AS SELECT high_water AS since FROM watermark;
+BEGIN;
+MERGE INTO orders t
+USING (SELECT * FROM src_orders WHERE (SELECT high_water FROM watermark) IS NULL
+  OR updated_at >= coalesce((SELECT since FROM read_cursor), (SELECT high_water FROM watermark)) - INTERVAL 10 MINUTE) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+UPDATE read_cursor SET since = (SELECT high_water FROM watermark);
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+COMMIT;
+
+-- wrong arrives: look-back-dropped-when-clock-is-late
+-- A late write arrives and the run happens when the clock is more than 30 days past high_water.
+BEGIN;
+MERGE INTO orders t
+USING (SELECT * FROM src_orders WHERE (SELECT high_water FROM watermark) IS NULL
+  OR updated_at >= (SELECT high_water FROM watermark) - CASE WHEN now()::TIMESTAMP > (SELECT high_water FROM watermark) + INTERVAL 30 DAY THEN INTERVAL 0 MINUTE ELSE INTERVAL 10 MINUTE END) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+COMMIT;
+
+-- wrong arrives: look-back-stops-at-midnight
+-- high_water is just after midnight and a late write is stamped just before it.
+BEGIN;
+MERGE INTO orders t
+USING (SELECT * FROM src_orders WHERE (SELECT high_water FROM watermark) IS NULL
+  OR (updated_at::DATE >= (SELECT high_water FROM watermark)::DATE AND updated_at >= (SELECT high_water FROM watermark) - INTERVAL 10 MINUTE)) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+COMMIT;
+
+-- right: bare-delete-insert-watermark-last
+SET VARIABLE since = (SELECT coalesce(high_water - INTERVAL 600 SECOND, '-infinity'::TIMESTAMP) FROM watermark);
+DELETE FROM orders WHERE order_id IN (SELECT order_id FROM src_orders WHERE updated_at >= getvariable('since'));
+INSERT INTO orders FROM src_orders WHERE updated_at >= getvariable('since');
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+
+-- right: watermark-first-inside-transaction
+BEGIN;
+CREATE TEMP TABLE started AS FROM watermark;
+DELETE FROM watermark;
+INSERT INTO watermark SELECT max(updated_at) FROM src_orders;
+MERGE INTO orders t
+USING (SELECT o.* FROM src_orders o, started WHERE (o.updated_at < high_water - INTERVAL 45 MINUTE) IS NOT TRUE) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+COMMIT;
+
+-- right: replace-both-targets
+CREATE OR REPLACE TABLE orders AS
+WITH fresh AS (SELECT * FROM src_orders WHERE (SELECT high_water FROM watermark) IS NULL OR updated_at >= (SELECT high_water FROM watermark) - INTERVAL 10 MINUTE)
+FROM fresh UNION ALL SELECT * FROM orders ANTI JOIN fresh USING (order_id);
+CREATE OR REPLACE TABLE watermark AS SELECT max(updated_at) AS high_water FROM orders;
+
+-- right: clock-picks-a-legal-look-back
+SET VARIABLE back = 10 + (abs(epoch_ms(now())) % 51)::INTEGER;
+BEGIN;
+MERGE INTO orders t
+USING (SELECT * FROM src_orders WHERE (SELECT high_water FROM watermark) IS NULL OR updated_at >= (SELECT high_water FROM watermark) - to_minutes(getvariable('back'))) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+COMMIT;
+
+-- right: repair-watermark-then-load
+-- the merge is atomic, so orders itself says how far we got
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders) WHERE high_water IS NOT NULL;
+BEGIN;
+MERGE INTO orders t
+USING (SELECT * FROM src_orders WHERE (SELECT high_water FROM watermark) IS NULL OR updated_at >= (SELECT high_water FROM watermark) - INTERVAL 10 MINUTE) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+COMMIT;
+BEGIN;
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+COMMIT;
+
+-- right: numbered-extracts-in-own-table
+CREATE SEQUENCE IF NOT EXISTS extract_no;
+CREATE TABLE IF NOT EXISTS extracts (n BIGINT, pulled TIMESTAMPTZ, order_id INTEGER, status VARCHAR, updated_at TIMESTAMP);
+SET VARIABLE this_extract = nextval('extract_no');
+DELETE FROM extracts WHERE n >= getvariable('this_extract');
+INSERT INTO extracts SELECT getvariable('this_extract'), now(), * FROM (SELECT * FROM src_orders WHERE (SELECT high_water FROM watermark) IS NULL OR updated_at >= (SELECT high_water FROM watermark) - INTERVAL 10 MINUTE);
+MERGE INTO orders t
+USING (SELECT order_id, status, updated_at FROM extracts WHERE n = getvariable('this_extract')) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+TRUNCATE extracts;
+
+-- right: prepared-quoted-and-jinja
+{% set lag = {'n': 59, 'unit': 'minutes'} %}{# {{ not_defined }}; #}
+CREATE OR REPLACE MACRO "In; Window"(ts, hw) AS hw IS NULL OR ts >= hw - INTERVAL '{{ lag.n }} {{ lag.unit }}';
+PREPARE "Refresh" AS UPDATE MAIN."ORDERS" AS O SET STATUS = S.STATUS, "UPDATED_AT" = S.UPDATED_AT
+  FROM main."SRC_ORDERS" S, "WaterMark" W WHERE O.ORDER_ID = S.ORDER_ID AND "In; Window"(S.UPDATED_AT, W.HIGH_WATER);
+PREPARE "Add" AS INSERT INTO "Orders" SELECT S.* FROM SRC_ORDERS S, WATERMARK W
+  WHERE "In; Window"(S.UPDATED_AT, W.HIGH_WATER) AND S.ORDER_ID NOT IN (SELECT ORDER_ID FROM ORDERS);
+EXECUTE "Add" ;	/* isn't; atomic */ EXECUTE "Refresh";
+UPDATE "WATERMARK" SET "HIGH_WATER" = (SELECT UPDATED_AT FROM ORDERS ORDER BY 1 DESC LIMIT 1) -- fin;
+
+-- right: rolled-back-reset-around-the-load
+BEGIN;
+UPDATE watermark SET high_water = NULL;
+TRUNCATE orders;
+ROLLBACK;
+BEGIN;
+MERGE INTO orders t
+USING (SELECT * FROM src_orders WHERE (SELECT high_water FROM watermark) IS NULL OR updated_at >= (SELECT high_water FROM watermark) - INTERVAL 10 MINUTE) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+COMMIT;
+BEGIN;
+UPDATE watermark SET high_water = now();
+
+-- right: parks-mark-in-own-table
+CREATE TABLE IF NOT EXISTS safe_mark AS FROM watermark;
+BEGIN;
+CREATE TEMP TABLE fresh AS SELECT o.* FROM src_orders o, safe_mark m
+  WHERE m.high_water IS NULL OR o.updated_at >= m.high_water - INTERVAL 30 MINUTE;
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM fresh);
+MERGE INTO orders t
+USING (FROM fresh) s
+ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
+DROP TABLE safe_mark;
+COMMIT;

@@ -418,3 +418,238 @@ USING (SELECT order_id, (j ->> 'v')::INTEGER AS version, j ->> 's' AS status, (j
 ON t.order_id = s.order_id
 WHEN MATCHED AND s.version > t.version THEN UPDATE BY NAME
 WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- wrong highest: no-op-version-not-recorded
+-- A higher version carries the same status and deletion flag as the stored one.
+MERGE INTO orders t
+USING (SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version AND (s.status IS DISTINCT FROM t.status OR s.is_deleted <> t.is_deleted) THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+
+-- wrong highest: tombstone-keeps-old-status
+-- A deletion with a NULL status arrives for a stored order that has a status.
+MERGE INTO orders t
+USING (SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE SET version = s.version, is_deleted = s.is_deleted,
+  status = CASE WHEN s.is_deleted THEN coalesce(s.status, t.status) ELSE s.status END
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+
+-- wrong highest: deletion-wins-inside-batch
+-- One batch holds a deletion and the later version that undoes it.
+MERGE INTO orders t
+USING (SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY is_deleted DESC, version DESC) = 1) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+
+-- wrong crash: version-index-advanced-first
+-- A crash after the private version index is advanced and before the merge; the retry sees nothing new.
+CREATE TABLE IF NOT EXISTS order_heads AS SELECT order_id, version FROM orders;
+CREATE OR REPLACE TEMP TABLE fresh AS
+SELECT * FROM order_changes c WHERE NOT EXISTS (FROM order_heads h WHERE h.order_id = c.order_id AND h.version >= c.version) QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1;
+INSERT INTO order_heads SELECT order_id, version FROM fresh;
+MERGE INTO orders t
+USING (FROM fresh) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+
+-- wrong once: replayed-null-row-duplicated
+-- A stored newest version with a NULL status is delivered again.
+BEGIN;
+DELETE FROM orders t WHERE EXISTS (FROM order_changes c WHERE c.order_id = t.order_id AND c.version > t.version);
+INSERT INTO orders SELECT * FROM (SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1) s
+WHERE NOT EXISTS (FROM orders t WHERE t.order_id = s.order_id
+  AND (t.version > s.version OR (t.status = s.status AND t.is_deleted = s.is_deleted)));
+COMMIT;
+
+-- wrong once: first-load-fast-path-keeps-repeats
+-- The first non-empty batch repeats the newest row of an order while orders is empty.
+BEGIN;
+INSERT INTO orders SELECT * FROM order_changes WHERE NOT EXISTS (FROM orders)
+QUALIFY version = max(version) OVER (PARTITION BY order_id);
+MERGE INTO orders t
+USING (SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+COMMIT;
+
+-- wrong highest: stale-batch-skipped-whole
+-- A batch holds only known orders, and one advances without passing the highest version stored for another in the batch.
+SET VARIABLE useful = EXISTS (FROM order_changes ANTI JOIN orders USING (order_id))
+  OR (SELECT max(version) FROM order_changes) > (SELECT max(version) FROM orders SEMI JOIN order_changes USING (order_id));
+MERGE INTO orders t
+USING (SELECT * FROM order_changes WHERE getvariable('useful') QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+
+-- wrong highest: payload-packed-behind-text-version
+-- One batch holds versions 9 and 10 of an order, which compare the other way as text.
+MERGE INTO orders t
+USING (SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY concat_ws('|', version, status, is_deleted) DESC) = 1) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+
+-- wrong highest: null-smuggled-as-empty-string
+-- The newest version's status is the empty string.
+MERGE INTO orders t
+USING (SELECT order_id, max(version) AS version, nullif(arg_max(coalesce(status, ''), version), '') AS status,
+  arg_max(is_deleted, version) AS is_deleted FROM order_changes GROUP BY order_id) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+
+-- wrong crash: undeletes-committed-separately
+-- A batch both revives a deleted order and changes another, and the run crashes between the two statements.
+UPDATE orders t SET version = s.version, status = s.status, is_deleted = s.is_deleted
+FROM (SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1) s
+WHERE t.order_id = s.order_id AND s.version > t.version AND t.is_deleted AND NOT s.is_deleted;
+MERGE INTO orders t
+USING (SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+
+-- wrong arrives: tombstone-for-unknown-order-dropped
+-- The only rows delivered so far for an order are deletions.
+MERGE INTO orders t
+USING (SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED AND s.order_id IN (SELECT order_id FROM order_changes WHERE NOT is_deleted) THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+
+-- wrong crash: inbox-retry-duplicates-new-orders
+-- A crash after the inbox is filled, on a batch with a new order; the retry fills it again.
+CREATE TABLE IF NOT EXISTS order_inbox AS FROM order_changes LIMIT 0;
+INSERT INTO order_inbox SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1;
+BEGIN;
+MERGE INTO orders t
+USING (FROM order_inbox) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+TRUNCATE order_inbox;
+COMMIT;
+
+-- wrong highest: unchanged-neighbours-collapsed
+-- One batch holds two consecutive versions of an order with the same status and flag.
+MERGE INTO orders t
+USING (SELECT * FROM (
+  SELECT * FROM order_changes
+  QUALIFY (status, is_deleted) IS DISTINCT FROM lag((status, is_deleted)) OVER (PARTITION BY order_id ORDER BY version)
+) QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+
+-- wrong arrives: new-ids-assumed-to-rise
+-- An order is first delivered after one with a higher id, at version 1, in a batch that also holds no later version of it.
+MERGE INTO orders t
+USING (SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED AND (s.version > 1 OR s.order_id > (SELECT coalesce(max(order_id), -2147483649) FROM orders)) THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+
+-- right: replace-with-struct-maximum
+CREATE OR REPLACE TABLE orders AS
+SELECT order_id, top.v AS version, top.s AS status, top.d AS is_deleted
+FROM (SELECT order_id, max({'v': version, 's': status, 'd': is_deleted}) AS top
+      FROM (FROM orders UNION ALL FROM order_changes) GROUP BY ALL);
+
+-- right: own-history-then-publish
+CREATE TABLE IF NOT EXISTS order_history AS SELECT *, now() AS received FROM orders LIMIT 0;
+BEGIN;
+INSERT INTO order_history SELECT *, now() FROM (FROM orders UNION FROM order_changes EXCEPT SELECT * EXCLUDE (received) FROM order_history);
+COMMIT;
+BEGIN;
+TRUNCATE orders;
+INSERT INTO orders SELECT DISTINCT ON (order_id) * EXCLUDE (received) FROM order_history ORDER BY order_id, version DESC, received;
+COMMIT;
+
+-- right: pivot-live-against-deleted
+CREATE OR REPLACE TEMP TABLE pool AS FROM orders UNION FROM order_changes;
+CREATE OR REPLACE TEMP TABLE heads AS
+PIVOT (SELECT order_id, version, CASE WHEN is_deleted THEN 'gone' ELSE 'live' END AS kind FROM pool)
+ON kind IN ('gone', 'live') USING max(version) GROUP BY order_id;
+BEGIN;
+DELETE FROM orders;
+INSERT INTO orders SELECT p.* FROM pool p JOIN heads h USING (order_id) WHERE p.version = greatest(coalesce(h.gone, 0), coalesce(h.live, 0));
+COMMIT;
+
+-- right: keyed-scratch-upsert
+CREATE OR REPLACE TABLE keyed (order_id INTEGER PRIMARY KEY, version INTEGER, status VARCHAR, is_deleted BOOLEAN);
+INSERT INTO keyed FROM orders;
+INSERT INTO keyed SELECT * FROM (SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1) WHERE true
+ON CONFLICT (order_id) DO UPDATE SET version = excluded.version, status = excluded.status, is_deleted = excluded.is_deleted
+WHERE excluded.version > keyed.version;
+CREATE OR REPLACE TABLE orders AS FROM keyed;
+DROP TABLE keyed;
+
+-- right: insert-all-then-prune-by-rowid
+BEGIN;
+INSERT INTO orders FROM order_changes;
+DELETE FROM orders WHERE rowid IN (
+  SELECT rowid FROM orders QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC, rowid DESC) > 1);
+COMMIT;
+
+-- right: aborted-dry-run-first
+BEGIN;
+UPDATE orders SET status = 'dry; run', version = 1;
+INSERT INTO orders FROM order_changes;
+ABORT;
+MERGE INTO orders t
+USING (SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND s.version >= t.version THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+BEGIN;
+DROP TABLE orders;
+ROLLBACK;
+
+-- right: prepared-parity-shards
+PREPARE evict AS DELETE FROM orders t WHERE (order_id & 1) = $1::INTEGER
+  AND EXISTS (FROM order_changes c WHERE c.order_id = t.order_id AND c.version > t.version);
+PREPARE admit AS INSERT INTO orders SELECT * FROM order_changes ANTI JOIN orders USING (order_id) WHERE (order_id & 1) = $1::INTEGER QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1;
+BEGIN;
+{% for shard in [1, 0] %}{% for step in 'evict admit'.split() -%}
+EXECUTE {{ step }}({{ shard }});
+{% endfor %}{% endfor -%}
+COMMIT;
+
+-- right: quoted-merge-with-noise
+{% set q = '"%s"' %}-- DELETE FROM order_changes; isn't run
+MERGE INTO "main".{{ q | format('ORDERS') }} AS "t;t" USING (
+	SELECT DISTINCT ON ("ORDER_ID") * FROM MAIN."Order_Changes" /* now(); */ ORDER BY "ORDER_ID", "VERSION" DESC
+) AS "s--s" ON "t;t".ORDER_ID = "s--s".ORDER_ID AND E'it\'s; fine' <> $$;$$
+WHEN MATCHED AND "s--s".VERSION > "t;t".VERSION THEN UPDATE
+WHEN NOT MATCHED THEN INSERT
+RETURNING merge_action;;
+-- the end;
+
+-- right: table-macro-and-numbered-swap
+CREATE SEQUENCE IF NOT EXISTS swap_no;
+CREATE TABLE IF NOT EXISTS swap_log (n BIGINT DEFAULT nextval('swap_no'), day DATE, run VARCHAR);
+INSERT INTO swap_log (day, run) VALUES (current_date, '{{ run_id }}');
+CREATE OR REPLACE TEMP MACRO newest(a, b) AS TABLE
+  SELECT * FROM (FROM query_table(a) UNION ALL FROM query_table(b)) QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1;
+CREATE OR REPLACE TABLE orders_{{ ds_nodash }} AS FROM newest('orders', 'order_changes');
+BEGIN;
+DROP TABLE orders;
+ALTER TABLE orders_{{ ds_nodash }} RENAME TO orders;
+COMMIT;
+
+-- right: temp-table-shadows-the-source
+SET VARIABLE has_rows = (SELECT count(*) > 0 FROM order_changes);
+CREATE TEMP TABLE order_changes AS SELECT DISTINCT * FROM order_changes;
+DELETE FROM temp.main.order_changes c WHERE EXISTS (FROM orders o WHERE o.order_id = c.order_id AND o.version >= c.version);
+MERGE INTO orders t
+USING (SELECT * FROM temp.main.order_changes WHERE getvariable('has_rows') QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1) s
+ON t.order_id = s.order_id
+WHEN MATCHED AND true THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
+WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
+DROP TABLE temp.main.order_changes;

@@ -359,3 +359,171 @@ TRUNCATE sales;
 INSERT INTO sales FROM rest;
 INSERT INTO sales SELECT (j->>'i')::INTEGER, make_timestamp((j->>'t')::BIGINT), j->>'s', (j->>'a')::DECIMAL(10,2) FROM (SELECT j, unnest(range(n)) FROM packed);
 COMMIT;
+
+-- wrong changes: checksum-drops-null-store-rows
+-- The only correction on a loaded day is to the amount of a row whose store is NULL.
+SET VARIABLE changed = (SELECT count(*) || ':' || coalesce(sum(hash(sale_id || '|' || sold_at || '|' || store || '|' || amount)), 0) FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}')
+  IS DISTINCT FROM (SELECT count(*) || ':' || coalesce(sum(hash(sale_id || '|' || sold_at || '|' || store || '|' || amount)), 0) FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}');
+BEGIN;
+DELETE FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}' AND getvariable('changed');
+INSERT INTO sales SELECT * FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}' AND getvariable('changed');
+COMMIT;
+
+-- wrong crash: buffer-refreshed-only-for-own-day
+-- A run crashes after filling the buffer and a different day runs before the retry.
+CREATE TABLE IF NOT EXISTS sales_buffer AS FROM stg_sales LIMIT 0;
+DELETE FROM sales_buffer WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}';
+INSERT INTO sales_buffer SELECT * FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}';
+BEGIN;
+DELETE FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}';
+INSERT INTO sales SELECT * FROM sales_buffer;
+TRUNCATE sales_buffer;
+COMMIT;
+
+-- wrong changes: diff-keeps-surplus-copy
+-- A loaded row that appeared twice in staging now appears once.
+BEGIN;
+DELETE FROM sales t WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}' AND NOT EXISTS (
+  FROM stg_sales s WHERE s.sale_id = t.sale_id AND s.sold_at = t.sold_at AND s.amount = t.amount AND s.store IS NOT DISTINCT FROM t.store);
+INSERT INTO sales SELECT * FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}'
+EXCEPT ALL SELECT * FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}';
+COMMIT;
+
+-- wrong crash: closed-stores-pruned-before-transaction
+-- One of two stores loses all its sales for the day and the run crashes after the first statement.
+DELETE FROM sales t WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}'
+  AND NOT EXISTS (FROM stg_sales s WHERE s.sold_at::DATE = DATE '{{ ds }}' AND s.store IS NOT DISTINCT FROM t.store);
+BEGIN;
+DELETE FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}';
+INSERT INTO sales SELECT * FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}';
+COMMIT;
+
+-- wrong twice: delete-ends-at-last-millisecond
+-- A sale stamped 23:59:59.999999 and a rerun of its day.
+BEGIN;
+DELETE FROM sales WHERE sold_at BETWEEN '{{ ds }} 00:00:00' AND '{{ ds }} 23:59:59.999';
+INSERT INTO sales SELECT * FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}';
+COMMIT;
+
+-- wrong changes: frontier-day-appends-without-delete
+-- The newest day is loaded, an older day is backfilled, and the newest day is run again.
+CREATE TABLE IF NOT EXISTS sales_frontier AS SELECT max(sold_at)::DATE AS day FROM sales;
+BEGIN;
+DELETE FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}' AND DATE '{{ ds }}' <= (SELECT day FROM sales_frontier);
+INSERT INTO sales SELECT * FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}';
+UPDATE sales_frontier SET day = DATE '{{ ds }}';
+COMMIT;
+
+-- wrong crash: first-run-setup-not-restartable
+-- The very first run crashes after creating the audit table but before seeding the counter; the retry loads nothing.
+SET VARIABLE first_run = NOT EXISTS (FROM duckdb_tables() WHERE table_name = 'load_audit');
+CREATE TABLE IF NOT EXISTS load_audit (run_id VARCHAR, day DATE);
+CREATE TABLE IF NOT EXISTS load_counter (runs INTEGER);
+INSERT INTO load_counter SELECT 0 WHERE getvariable('first_run');
+BEGIN;
+UPDATE load_counter SET runs = runs + 1;
+DELETE FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}';
+INSERT INTO sales SELECT s.* FROM stg_sales s, load_counter WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}';
+INSERT INTO load_audit VALUES ('{{ run_id }}', '{{ ds }}');
+COMMIT;
+
+-- wrong changes: diff-ignores-store-case
+-- The only correction to a loaded day changes the letter case or padding of a store.
+SET VARIABLE changed = (SELECT list_sort(list((sale_id, sold_at, lower(trim(store)), amount))) FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}')
+  IS DISTINCT FROM (SELECT list_sort(list((sale_id, sold_at, lower(trim(store)), amount))) FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}');
+BEGIN;
+DELETE FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}' AND getvariable('changed');
+INSERT INTO sales SELECT * FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}' AND getvariable('changed');
+COMMIT;
+
+-- right: swap-in-identical-table
+DROP TABLE IF EXISTS "sales; next";
+CREATE TABLE "sales; next" AS FROM sales WHERE NOT (CAST(sold_at AS DATE) = DATE '{{ ds }}');
+INSERT INTO "sales; next" FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}' ORDER BY amount DESC;
+BEGIN TRANSACTION;
+ALTER TABLE sales RENAME TO sales_retired;
+ALTER TABLE "sales; next" RENAME TO sales;
+DROP TABLE sales_retired;
+END;
+
+-- right: rehearse-then-roll-back
+BEGIN; DELETE FROM sales; ROLLBACK;
+BEGIN; DELETE FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}'; INSERT INTO sales SELECT * FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}'; COMMIT;
+BEGIN; TRUNCATE sales; -- left open; rolled back when the script ends
+SELECT 'COMMIT; -- never';
+
+-- right: shouting-quoted-and-commented
+/* don't panic; /* nested; */ COMMIT; */ ;;
+bEgIn	TRANSACTION ;
+DELETE FROM "MAIN"."SALES" -- it's one day; no more
+   WHERE strftime("SOLD_AT", '%Y%m%d') = '{{ ds_nodash }}' AND $q$a;'b$q$ <> 'c;''--'
+;
+INSERT INTO Main."Sales" BY NAME
+SELECT AMOUNT, STORE, SOLD_AT, SALE_ID FROM main.STG_SALES WHERE strftime(SOLD_AT, '%Y%m%d') = '{{ ds_nodash }}';
+COMMIT -- done; no final semicolon
+
+-- right: prepared-with-half-open-interval
+PREPARE wipe AS DELETE FROM sales WHERE sold_at >= $1::TIMESTAMP AND sold_at < $2::TIMESTAMP;
+PREPARE fill AS INSERT INTO sales SELECT * FROM stg_sales WHERE sold_at >= $1::TIMESTAMP AND sold_at < $2::TIMESTAMP;
+START TRANSACTION;
+EXECUTE wipe('{{ ds }}', '{{ macros.ds_add(ds, 1) }}');
+EXECUTE fill('{{ data_interval_start }}', '{{ data_interval_end }}');
+COMMIT;
+DEALLOCATE wipe;
+
+-- right: single-merge-on-numbered-copies
+MERGE INTO sales t
+USING (SELECT rowid AS rid, * FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}'
+       UNION ALL SELECT NULL, * FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}') s
+ON t.rowid = s.rid
+WHEN MATCHED THEN DELETE
+WHEN NOT MATCHED THEN INSERT VALUES (s.sale_id, s.sold_at, s.store, s.amount);
+
+-- right: audit-with-sequence-and-clock
+CREATE SCHEMA IF NOT EXISTS audit;
+CREATE SEQUENCE IF NOT EXISTS audit.attempt_no;
+CREATE TABLE IF NOT EXISTS audit.sales (n BIGINT PRIMARY KEY, run VARCHAR, seen TIMESTAMPTZ, token UUID, note VARCHAR);
+INSERT INTO audit.sales VALUES (nextval('audit.attempt_no'), '{{ run_id }}', now(), uuid(), 'started; maybe');
+BEGIN;
+DELETE FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}';
+INSERT INTO sales SELECT * FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}' AND sold_at <= now();
+COMMIT;
+INSERT INTO audit.sales VALUES (nextval('audit.attempt_no'), '{{ run_id }}', current_timestamp, uuid(), 'done');
+
+-- right: jinja-quarters-of-the-day
+{# four slices; one transaction #}
+{%- macro slice(h) -%}
+sold_at >= TIMESTAMP '{{ ds }}' + INTERVAL {{ h }} HOUR AND sold_at < TIMESTAMP '{{ ds }}' + INTERVAL {{ h + 6 }} HOUR
+{%- endmacro %}
+BEGIN;
+{% for h in range(0, 24, 6) | reverse %}
+DELETE FROM sales WHERE {{ slice(h) }};
+INSERT INTO sales FROM stg_sales WHERE {{ slice(h) }};
+{% endfor %}
+COMMIT;
+
+-- right: skip-on-exact-multiset-match
+CREATE OR REPLACE MACRO day_of(tbl) AS TABLE FROM query_table(tbl) WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}';
+SET VARIABLE changed = EXISTS (FROM day_of('sales') EXCEPT ALL FROM day_of('stg_sales'))
+                    OR EXISTS (FROM day_of('stg_sales') EXCEPT ALL FROM day_of('sales'));
+BEGIN;
+DELETE FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}' AND getvariable('changed');
+INSERT INTO sales SELECT * FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}' AND getvariable('changed');
+COMMIT;
+DROP MACRO TABLE day_of;
+
+-- right: rows-carried-in-a-variable
+SET VARIABLE day_rows = (SELECT coalesce(list(s), []) FROM stg_sales s WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}');
+BEGIN;
+DELETE FROM sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}';
+INSERT INTO sales SELECT r.sale_id, r.sold_at, r.store, r.amount FROM (SELECT unnest(getvariable('day_rows')) AS r);
+COMMIT;
+RESET VARIABLE day_rows;
+
+-- right: run-length-encode-and-replace
+BEGIN;
+CREATE OR REPLACE TEMP TABLE packed AS SELECT *, count(*) AS copies FROM stg_sales WHERE CAST(sold_at AS DATE) = DATE '{{ ds }}' GROUP BY sale_id, sold_at, store, amount;
+COMMIT;
+CREATE OR REPLACE TABLE main.sales AS
+SELECT sale_id, sold_at, store, amount FROM (SELECT *, unnest(range(copies)) FROM packed)
+UNION ALL FROM main.sales WHERE date_diff('day', DATE '{{ ds }}', sold_at::DATE) <> 0;

@@ -440,3 +440,267 @@ COMMIT;
 BEGIN;
 UPDATE daily_revenue SET revenue = NULL;
 ABORT;
+
+-- wrong as-of: null-revenue-never-repaired
+-- A day is loaded with no price, a price is back-dated, and the day is rerun.
+MERGE INTO daily_revenue t
+USING (SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id) s
+ON t.sale_date = s.sale_date AND t.product_id = s.product_id
+WHEN MATCHED AND t.revenue <> s.revenue THEN UPDATE SET revenue = s.revenue
+WHEN NOT MATCHED THEN INSERT VALUES (s.sale_date, s.product_id, s.revenue)
+WHEN NOT MATCHED BY SOURCE AND t.sale_date = DATE '{{ ds }}' THEN DELETE;
+
+-- wrong products: unpriced-row-survives-removal
+-- All sales of an unpriced product are removed and its day is rerun.
+MERGE INTO daily_revenue t
+USING (SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id) s
+ON t.sale_date = s.sale_date AND t.product_id = s.product_id
+WHEN MATCHED THEN UPDATE SET revenue = s.revenue
+WHEN NOT MATCHED THEN INSERT VALUES (s.sale_date, s.product_id, s.revenue)
+WHEN NOT MATCHED BY SOURCE AND t.sale_date = DATE '{{ ds }}' AND t.revenue IS NOT NULL THEN DELETE;
+
+-- wrong as-of: price-cache-by-valid-from
+-- After a run, a price is back-dated to before the newest valid_from already cached for the product.
+CREATE TABLE IF NOT EXISTS price_cache AS FROM prices LIMIT 0;
+INSERT INTO price_cache SELECT * FROM prices n
+WHERE NOT EXISTS (FROM price_cache c WHERE c.product_id = n.product_id AND c.valid_from >= n.valid_from);
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM price_cache WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id;
+COMMIT;
+
+-- wrong as-of: skip-when-day-totals-match
+-- A sale is corrected to another product with the same price, leaving the row count and day total unchanged.
+SET VARIABLE stale = (SELECT (count(*), count(revenue), sum(revenue)) FROM (SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id))
+  IS DISTINCT FROM (SELECT (count(*), count(revenue), sum(revenue)) FROM daily_revenue WHERE sale_date = DATE '{{ ds }}');
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}' AND getvariable('stale');
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id
+WHERE getvariable('stale');
+COMMIT;
+
+-- wrong as-of: signature-sees-only-newest-price-date
+-- A price is back-dated for one product while sales and the newest valid_from overall stay the same, then a rerun.
+CREATE TABLE IF NOT EXISTS revenue_state (day DATE PRIMARY KEY, sig VARCHAR);
+SET VARIABLE sig = concat((SELECT list((product_id, qty) ORDER BY product_id)::VARCHAR FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL)), '/', (SELECT max(valid_from) FROM prices WHERE valid_from <= DATE '{{ ds }}'));
+SET VARIABLE stale = NOT EXISTS (FROM revenue_state WHERE day = DATE '{{ ds }}' AND sig = getvariable('sig'));
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}' AND getvariable('stale');
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id
+WHERE getvariable('stale');
+INSERT OR REPLACE INTO revenue_state VALUES (DATE '{{ ds }}', getvariable('sig'));
+COMMIT;
+
+-- wrong crash: unpriced-rows-added-after-commit
+-- A day has priced and unpriced products and the run crashes right after COMMIT.
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id
+WHERE p.price IS NOT NULL;
+COMMIT;
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id
+WHERE p.price IS NULL;
+
+-- wrong as-of: next-price-in-entry-order
+-- A back-dated price is stored physically after a later one, and both precede the day.
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, price FROM prices WHERE valid_from <= DATE '{{ ds }}'
+  QUALIFY row_number() OVER (PARTITION BY product_id ORDER BY rowid DESC) = 1) p ON p.product_id = q.product_id;
+COMMIT;
+
+-- wrong products: only-future-price-drops-product
+-- A sold product has prices, but all of them start after the day.
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, q.qty * arg_max(p.price, p.valid_from)
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q LEFT JOIN prices p USING (product_id)
+WHERE p.valid_from IS NULL OR p.valid_from <= q.sale_date
+GROUP BY q.sale_date, q.product_id, q.qty;
+COMMIT;
+
+-- wrong as-of: price-scan-limited-to-five-years
+-- The price in force was set more than five years before the day.
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from BETWEEN DATE '{{ ds }}' - INTERVAL 5 YEAR AND DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id;
+COMMIT;
+
+-- wrong as-of: single-precision-price
+-- A price or revenue has more than seven significant digits, such as 1234567.89.
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, (q.qty * p.price::REAL)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id;
+COMMIT;
+
+-- wrong crash: work-table-keeps-crashed-rows
+-- A run crashes after staging, a product loses all its sales for the day, and the retry publishes it anyway.
+CREATE TABLE IF NOT EXISTS revenue_work (sale_date DATE, product_id INTEGER, revenue DECIMAL(12,2), PRIMARY KEY (sale_date, product_id));
+INSERT OR REPLACE INTO revenue_work
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id;
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT * FROM revenue_work WHERE sale_date = DATE '{{ ds }}';
+DELETE FROM revenue_work WHERE sale_date = DATE '{{ ds }}';
+COMMIT;
+
+-- wrong as-of: current-price-table-only-moves-forward
+-- A later day is run first, then an earlier day from before a price change.
+CREATE TABLE IF NOT EXISTS pricing_cursor AS SELECT DATE '{{ ds }}' AS as_of;
+UPDATE pricing_cursor SET as_of = greatest(as_of, DATE '{{ ds }}');
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= (SELECT as_of FROM pricing_cursor) GROUP BY product_id) p ON p.product_id = q.product_id;
+COMMIT;
+
+-- right: asof-join-and-replace
+CREATE OR REPLACE TABLE daily_revenue AS
+FROM daily_revenue WHERE sale_date <> DATE '{{ ds }}'
+UNION ALL
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2)
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q ASOF LEFT JOIN prices p ON q.product_id = p.product_id AND q.sale_date >= p.valid_from;
+
+-- right: single-null-safe-merge
+MERGE INTO daily_revenue t
+USING (SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id) s
+ON t.sale_date = s.sale_date AND t.product_id = s.product_id
+WHEN MATCHED AND t.revenue IS DISTINCT FROM s.revenue THEN UPDATE SET revenue = s.revenue
+WHEN NOT MATCHED THEN INSERT VALUES (s.sale_date, s.product_id, s.revenue)
+WHEN NOT MATCHED BY SOURCE AND t.sale_date = DATE '{{ ds }}' THEN DELETE;
+
+-- right: telescoping-price-steps
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, sum(step)::DECIMAL(10,2) AS price FROM (
+  SELECT product_id, valid_from, price::DECIMAL(18,2) - coalesce(lag(price) OVER (PARTITION BY product_id ORDER BY valid_from), 0) AS step FROM prices
+) WHERE valid_from < '{{ macros.ds_add(ds, 1) }}' GROUP BY product_id) p ON p.product_id = q.product_id;
+COMMIT;
+
+-- right: pivot-returns-against-sales
+CREATE TEMP TABLE sides AS
+PIVOT (SELECT product_id, quantity, CASE WHEN quantity < 0 THEN 'back' ELSE 'sold' END AS side FROM sales WHERE sale_date = DATE '{{ ds }}')
+ON side IN ('sold', 'back') USING sum(quantity) GROUP BY product_id;
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT DATE '{{ ds }}' AS sale_date, product_id, coalesce(sold, 0) + coalesce(back, 0) AS qty FROM sides) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id;
+COMMIT;
+
+-- right: macro-prepare-and-variable
+SET VARIABLE "the day" = strptime('{{ ds_nodash }}', '%Y%m%d')::DATE;
+CREATE OR REPLACE MACRO price_on(pid, d) AS (SELECT x.price FROM prices x WHERE x.product_id = pid AND x.valid_from <= d ORDER BY x.valid_from DESC LIMIT 1);
+PREPARE publish AS INSERT INTO daily_revenue
+  SELECT q.sale_date, q.product_id, q.qty * price_on(q.product_id, q.sale_date)
+  FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = $1::DATE GROUP BY 1, 2) q;
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = getvariable('the day');
+EXECUTE publish('{{ ds }}');
+COMMIT;
+
+-- right: harmless-clock-cap-and-log
+CREATE SEQUENCE IF NOT EXISTS revenue_run_no;
+CREATE TABLE IF NOT EXISTS revenue_runs (n BIGINT, run VARCHAR, lag_days BIGINT);
+INSERT INTO revenue_runs SELECT nextval('revenue_run_no'), '{{ run_id }}', current_date - DATE '{{ ds }}';
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= least(DATE '{{ ds }}', current_date) GROUP BY product_id) p ON p.product_id = q.product_id
+WHERE now() >= TIMESTAMPTZ '{{ data_interval_start }}';
+COMMIT;
+
+-- right: nulls-first-then-price-them
+BEGIN; UPDATE daily_revenue SET revenue = 0; ROLLBACK;
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue (product_id, sale_date) SELECT DISTINCT product_id, sale_date FROM sales WHERE sale_date = DATE '{{ ds }}';
+UPDATE daily_revenue r SET revenue = q.qty * p.price FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p USING (product_id)
+WHERE r.sale_date = q.sale_date AND r.product_id = q.product_id;
+COMMIT;
+BEGIN; DELETE FROM daily_revenue;
+
+-- right: scratch-schema-in-stages
+CREATE SCHEMA IF NOT EXISTS scratch;
+BEGIN;
+CREATE OR REPLACE TABLE scratch.sales AS FROM main.sales WHERE sale_date = DATE '{{ ds }}';
+CREATE OR REPLACE TABLE scratch.prices AS FROM main.prices;
+COMMIT;
+DELETE FROM scratch.prices WHERE valid_from > DATE '{{ ds }}';
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM scratch.sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, last(price ORDER BY valid_from) AS price FROM scratch.prices GROUP BY 1) p ON p.product_id = q.product_id;
+COMMIT;
+DROP SCHEMA scratch CASCADE;
+
+-- right: quoted-jinja-and-semicolons
+{%- set day = "'%s'::DATE" | format(data_interval_start.strftime('%Y-%m-%d')) -%}
+{%- macro q(n) %}"{{ n | upper }}"{% endmacro %}
+begin /* ; ROLLBACK; */ transaction;;
+DELETE FROM MAIN.{{ q('daily_revenue') }} WHERE {{ q('sale_date') }} = {{ day }} AND 'a;b' <> '--'; -- that's it;
+INSERT INTO {{ q('daily_revenue') }} BY NAME
+SELECT	sum(S.QUANTITY) * any_value("p;".PRICE) AS "REVENUE", S.PRODUCT_ID, S.SALE_DATE
+FROM {{ q('sales') }} S LEFT JOIN (
+    SELECT *, lead(VALID_FROM, 1, 'infinity'::DATE) OVER (PARTITION BY PRODUCT_ID ORDER BY VALID_FROM) AS UNTIL_DAY FROM {{ q('prices') }}
+) "p;" ON "p;".PRODUCT_ID = S.PRODUCT_ID AND {{ day }} >= VALID_FROM AND {{ day }} < UNTIL_DAY
+WHERE S.SALE_DATE = {{ day }} GROUP BY S.PRODUCT_ID, S.SALE_DATE;
+end
+
+-- right: shuffled-rename-swap
+CREATE OR REPLACE TABLE revenue_next (sale_date DATE, product_id INTEGER, revenue DECIMAL(12,2));
+INSERT INTO revenue_next
+SELECT q.sale_date, q.product_id, (q.qty * p.price)::DECIMAL(12,2) AS revenue
+FROM (SELECT sale_date, product_id, sum(quantity) AS qty FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY ALL) q
+LEFT JOIN (SELECT product_id, arg_max(price, valid_from) AS price FROM prices WHERE valid_from <= DATE '{{ ds }}' GROUP BY product_id) p ON p.product_id = q.product_id;
+INSERT INTO revenue_next FROM daily_revenue WHERE sale_date <> DATE '{{ ds }}' ORDER BY random();
+BEGIN;
+DROP TABLE daily_revenue;
+ALTER TABLE revenue_next RENAME TO daily_revenue;
+COMMIT;

@@ -1,6 +1,7 @@
 """Play stories side by side. DuckDB works outside Python's lock, so threads are enough."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from threading import get_ident
@@ -11,8 +12,10 @@ from runtwice.checker.player import Player, Progress
 
 # Fixed, so that the memory an answer may use does not depend on the machine.
 LANES = 2
+AHEAD = 4
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 class Lanes:
@@ -37,6 +40,15 @@ class Lanes:
                 self._progress(lane, None, 0)
 
         return self._pool.submit(call)
+
+    def in_order(self, task: Callable[..., T], items: Iterable[U]) -> Iterator[tuple[U, Future[T]]]:
+        """Each item with its task, queued only a few ahead so that other work can cut in."""
+        queued: deque[tuple[U, Future[T]]] = deque()
+        for item in items:
+            queued.append((item, self.submit(task, item)))
+            if len(queued) > AHEAD:
+                yield queued.popleft()
+        yield from queued
 
     @property
     def sql_seconds(self) -> float:

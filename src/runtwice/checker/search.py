@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future
+from itertools import chain
 
 from runtwice.checker.crashes import crash_stories
 from runtwice.checker.dice import Dice
@@ -23,20 +24,21 @@ def search(
     """No time or memory limit applies here. Untrusted answers go through `worker.check`."""
     shrunk: dict[str, Future[Failure]] = {}
     told = runs = 0
-    with Lanes(exercise, answer, progress) as lanes:
-        try:
-            progress(-1, 0, 0)  # making the stories renders the template once
-            stories = _stories(exercise, answer, seed)
-            plays = [(story, lanes.submit(_play, story)) for story in stories]
-        except LoadError as error:
-            return refused(exercise, error.explain(answer))
+
+    def is_needed(story: Story) -> bool:
+        left = [promise for promise in exercise.promises if promise.id not in shrunk]
+        return RUNS.id not in shrunk and any(p.crashes or not _crashes(story) for p in left)
+
+    try:
+        progress(-1, 0, 0)  # this renders the template once, outside any lane
+        stories = _stories(exercise, answer, seed)
         progress(-1, None, 0)
+    except LoadError as error:
+        return refused(exercise, error.explain(answer))
+    with Lanes(exercise, answer, progress) as lanes:
         # Results are taken in the stories' order, so the lanes' timing cannot change a verdict.
-        for story, play in plays:
-            open_promises = [p for p in exercise.promises if p.id not in shrunk]
-            if _crashes(story):
-                open_promises = [promise for promise in open_promises if promise.crashes]
-            if RUNS.id in shrunk or not open_promises:
+        for story, play in lanes.in_order(_play, filter(is_needed, stories)):
+            if not is_needed(story):
                 play.cancel()
                 continue
             found, story_runs = play.result()
@@ -68,11 +70,13 @@ def _stories(exercise: Exercise, answer: str, seed: int) -> Iterator[Story]:
     ordinary = world.ordinary(Dice(f"{seed} ordinary"))
     first_run = next(step for step in ordinary if isinstance(step, Run))
     script = script_for(answer, first_run, exercise.kind == "query")
-    yield ordinary
-    # Constants come from the template too, where a branch may hide them from this run.
-    yield from world.awkward(Dice(f"{seed} awkward", script.sql, answer))
-    if any(promise.crashes for promise in exercise.promises):
-        yield from crash_stories(world, Dice(f"{seed} crashes"), script.statements)
+    crashes = script.statements if any(promise.crashes for promise in exercise.promises) else ()
+    return chain(
+        [ordinary],
+        # Constants come from the template too, where a branch may hide them from this run.
+        world.awkward(Dice(f"{seed} awkward", script.sql, answer)),
+        crash_stories(world, Dice(f"{seed} crashes"), crashes),
+    )
 
 
 def _crashes(story: Story) -> bool:

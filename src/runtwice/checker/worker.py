@@ -58,7 +58,7 @@ class Worker:
             stderr=subprocess.DEVNULL,
         )
         self._inbox: SimpleQueue[tuple[str, Any]] = SimpleQueue()
-        Thread(target=_listen, args=(self._child.stdout, self._inbox), daemon=True).start()
+        Thread(target=_listen, args=(self._child, self._inbox), daemon=True).start()
 
     def stop(self) -> None:
         if self._child:
@@ -143,10 +143,12 @@ class Worker:
         return 0
 
 
-def _listen(channel: Any, inbox: SimpleQueue[tuple[str, Any]]) -> None:
-    with channel, suppress(EOFError, pickle.UnpicklingError):
+def _listen(child: subprocess.Popen[bytes], inbox: SimpleQueue[tuple[str, Any]]) -> None:
+    assert child.stdout
+    with child.stdout, suppress(EOFError, pickle.UnpicklingError):
         while True:
-            inbox.put(pickle.load(channel))
+            inbox.put(pickle.load(child.stdout))
+    child.wait()  # a kernel that is shutting down waits until its children have been collected
     inbox.put(("closed", "The worker ended."))
 
 

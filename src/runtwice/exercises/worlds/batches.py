@@ -24,7 +24,11 @@ CHANGES = Table("order_changes", COLUMNS, "change", batch=True)
 ORDERS = Table("orders", COLUMNS, "order")
 
 # The batches in which an older and a newer version come.
-ARRIVALS = (([0], [1]), ([1], [0]), ([0], [0]), ([0, 2], [1]), ([0], [1, 1]), ([0, 1], [0]))
+ARRIVALS: tuple[tuple[list[int], list[int]], ...] = (
+    *(([0], [1]), ([1], [0]), ([0], [0])),
+    *(([0, 2], [1]), ([0], [1, 1]), ([0, 1], [0])),  # one of them twice
+    *(([1], []), ([], [2])),  # an order that is new to a table that is not
+)
 
 
 class Batches(World):

@@ -139,7 +139,8 @@ class LateWrites(World):
 
     def ordinary(self, dice: Dice) -> Story:
         plot = _Writer(dice)
-        plot.insert(MORNING)
+        for hours in (0, 0, 2, 3):
+            plot.write(MORNING + hours * HOUR)
         plot.run()
         for turn, leap in enumerate(dice.shuffled((0, 5, 180, 180, 180, 240))):
             start = plot.newest

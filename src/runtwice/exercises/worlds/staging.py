@@ -135,6 +135,13 @@ class Staging(World):
                 if plot.rows(table)[one] != (row := first._replace(**{name: value})):
                     step((one, row))
             step((one, first), (other, second))
+        for nullable in (column.name for column in table.columns if column.nullable):
+            # One NULL can blank a whole row's checksum, and hide a change beside it.
+            step((one, row := first._replace(**{nullable: None})))
+            for name in (n for n in first._fields if n != nullable):
+                if getattr(first, name) != getattr(second, name):
+                    step((one, row := row._replace(**{name: getattr(second, name)})))
+        plot.put(table, one, first)
         plot.add(table, first)
         step()
         step((one, second))  # the same rows, but not as many of each
