@@ -8,9 +8,9 @@ from runtwice.checker.engine import fill
 from runtwice.checker.tables import Column, Table
 from runtwice.notebook.warehouse import results
 from runtwice.plumbing.clock import clock_macros, set_clock
-from runtwice.plumbing.diff import diff, spell_quoted
+from runtwice.plumbing.diff import diff
 from runtwice.plumbing.errors import LoadError
-from runtwice.plumbing.script import Script, connect, open_after
+from runtwice.plumbing.script import Script, connect, literal, open_after
 from runtwice.plumbing.template import render, run_context
 
 DATABASE = connect()
@@ -87,7 +87,7 @@ def test_an_undefined_name_is_an_error_at_its_line(name, blank):
 
 @given(st.lists(st.text("a;'-/* \né", max_size=8), min_size=1, max_size=4))
 def test_a_script_splits_only_between_statements(values):
-    sql = "".join(f"/* ; */ SELECT {spell_quoted(value)}; -- ;'\n" for value in values)
+    sql = "".join(f"/* ; */ SELECT {literal(value)}; -- ;'\n" for value in values)
     script = Script(sql, {})
     assert [script.execute(DATABASE, s).fetchall()[0][0] for s in script.statements] == values
 

@@ -653,3 +653,8 @@ ON t.order_id = s.order_id
 WHEN MATCHED AND true THEN UPDATE SET version = s.version, status = s.status, is_deleted = s.is_deleted
 WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.version, s.status, s.is_deleted);
 DROP TABLE temp.main.order_changes;
+
+-- right: pairwise-with-a-large-constant
+SET VARIABLE k = 20000;
+MERGE INTO orders t USING (SELECT DISTINCT * FROM order_changes c WHERE NOT EXISTS (FROM order_changes n WHERE n.order_id=c.order_id AND n.version>c.version)) s ON t.order_id=s.order_id
+WHEN MATCHED AND s.version>t.version THEN UPDATE BY NAME WHEN NOT MATCHED THEN INSERT BY NAME

@@ -61,6 +61,7 @@ def launch(folder: Path, port: int | None, *, browser: bool) -> None:
             "--LabApp.extension_manager=readonly",
             f"--ContentsManager.pre_save_hook={__name__}._before_save",
             "--log-level=WARN",  # so that the address is not buried
+            "--LabApp.log_level=WARN",
             *[f"--port={port}"] * bool(port),
             *["--no-browser"] * (not browser),
         ]

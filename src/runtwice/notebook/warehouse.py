@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from runtwice.course.material import MATERIAL
-from runtwice.plumbing.diff import Row, spell_quoted
-from runtwice.plumbing.script import Connection, Script, Statement, connect
+from runtwice.plumbing.diff import Row
+from runtwice.plumbing.script import Connection, Script, Statement, connect, literal
 
 SHOP = {
     "stg_sales": {
@@ -88,7 +88,7 @@ class Snapshot:
 
     def __init__(self) -> None:
         self._folder = TemporaryDirectory(prefix="runtwice-")
-        self._file = spell_quoted(str(Path(self._folder.name, "snapshot.duckdb")))
+        self._file = literal(str(Path(self._folder.name, "snapshot.duckdb")))
         with current().database.cursor() as connection:
             connection.execute(f"ATTACH {self._file} AS snapshot")
             try:

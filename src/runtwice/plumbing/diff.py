@@ -36,18 +36,11 @@ def spell(value: object) -> str:
     return str(value)
 
 
-def spell_quoted(value: object) -> str:
-    """As `spell`, with text in quotes, so that NULL, 'NULL' and '' look different."""
-    if isinstance(value, str):
-        return "'" + value.replace("'", "''") + "'"
-    return spell(value)
-
-
 def spell_briefly(value: object) -> str:
-    """As `spell_quoted`, on one line and cut short."""
+    """A value within a sentence. Text is quoted, so that NULL, 'NULL' and '' look different."""
     if isinstance(value, str) and len(value) > 60:
         return f"{spell_briefly(value[:10])}… ({len(value):,} characters)"
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in spell_quoted(value))
+    return repr(value) if isinstance(value, str) else spell(value)
 
 
 def spell_row(row: Row) -> str:

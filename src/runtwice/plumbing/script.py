@@ -129,3 +129,8 @@ def connect(**config: str | int | bool) -> Connection:
     connection = duckdb.connect(config={**offline, **config})
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'")
     return connection
+
+
+def literal(text: str) -> str:
+    """For the few places, such as ATTACH, where SQL takes no bound value."""
+    return "'" + text.replace("'", "''") + "'"

@@ -59,7 +59,8 @@ class Batches(World):
         for _ in range(3):
             yield self._wander(dice)
         rows = [dice.row(CHANGES, order_id=n, version=2) for n in range(dice.crowd)]
-        history = [dice.row(CHANGES, order_id=-1, version=n + 1) for n in range(dice.crowd)]
+        # No longer than this: a fair answer may compare each version of an order with every other.
+        history = [dice.row(CHANGES, order_id=-1, version=n + 1) for n in range(300)]
         later = [dice.row(CHANGES, order_id=n, version=1 + n % 2 * 2) for n in range(dice.crowd)]
         newest = [row._replace(version=4) for row in rows]
         yield self._tell(dice, [rows + history, later + newest[::3], newest])
