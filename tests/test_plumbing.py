@@ -121,7 +121,7 @@ def test_open_transactions_are_followed():
 )
 def test_every_clock_reads_the_chosen_time(clock):
     with DATABASE.cursor() as connection:
-        connection.execute(clock_macros(temporary=True))
+        connection.execute(clock_macros("temp"))
         set_clock(connection, datetime(2001, 2, 3, 4))
         assert connection.execute(f"SELECT year({clock})").fetchall() == [(2001,)]
 

@@ -54,20 +54,16 @@ def check(args: argparse.Namespace) -> int:
                 status = _complain(f"{path}: {error}")
                 continue
             status = max(status, PASSED if verdict.passed else FAILED)
-            note = f"{answer.cells} cells answer this exercise. The last one counts." * (
-                answer.cells > 1
-            )
+            note = ""
+            if answer.cells > 1:
+                note = f"{answer.cells} cells answer this exercise. The last one counts."
             if args.json:
-                line = {"file": str(path), **verdict.as_json(), "note": note}
-                print(json.dumps(line, default=str), flush=True)
-            else:
-                print(
-                    f"{path}: {as_text(verdict)}",
-                    *[f"  {note}"] * bool(note),
-                    "",
-                    sep="\n",
-                    flush=True,
+                report = json.dumps(
+                    {"file": str(path), **verdict.as_json(), "note": note}, default=str
                 )
+            else:
+                report = f"{path}: {as_text(verdict)}\n" + (f"  {note}\n" if note else "")
+            print(report, flush=True)
     return status
 
 

@@ -18,6 +18,10 @@ class Shrinker:
         self._limit = player.work + BUDGET
         self._tried: set[Story] = set()
 
+    @property
+    def _has_budget(self) -> bool:
+        return self.player.work <= self._limit
+
     def shrink(self) -> tuple[Story, Finding]:
         self._guess()
         length = None
@@ -26,16 +30,16 @@ class Shrinker:
             self._drop(lambda position, step: position if isinstance(step, Run) else None)
             self._drop(lambda _, step: step.handle if isinstance(step, Put) else None)
             self._drop(lambda position, step: position if isinstance(step, Put) else None)
-        if self.player.work <= self._limit:
+        if self._has_budget:
             self._gather()
         for rewrite in plainer(self.player.exercise.world):
-            while self.player.work <= self._limit and any(map(self._adopt, rewrite(self.story))):
+            while self._has_budget and any(map(self._adopt, rewrite(self.story))):
                 pass
         return self.story, self.finding
 
     def _adopt(self, story: Story) -> bool:
         """Take this story in place of the present one, if it breaks the same promise."""
-        if self.player.work > self._limit:
+        if not self._has_budget:
             return False
         story = _tidy(story)
         if story == self.story or story in self._tried:
@@ -74,9 +78,9 @@ class Shrinker:
             return [name for name in dict.fromkeys(named) if name is not None]
 
         size = len(names := groups())
-        while size and self.player.work <= self._limit:
+        while size and self._has_budget:
             size, start = (min(size, len(names)) + 1) // 2, 0
-            while start < len(names) and self.player.work <= self._limit:
+            while start < len(names) and self._has_budget:
                 dropped = set(names[start : start + size])
                 steps = enumerate(self.story)
                 if self._adopt(tuple(s for at, s in steps if group(at, s) not in dropped)):

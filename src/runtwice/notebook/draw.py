@@ -13,7 +13,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from runtwice.notebook.loads import Load, interval_of, moment
 from runtwice.notebook.outputs import plain_errors
-from runtwice.notebook.warehouse import Snapshot, query
+from runtwice.notebook.warehouse import Snapshot, query, steps
 from runtwice.plumbing.diff import spell
 
 BLUE, RED, GREY = "#2563eb", "#c2410c", "#6b7280"
@@ -35,12 +35,11 @@ def reruns(*loads: Load, watch: str, runs: int = 4, ds: str | None = None) -> No
         snapshot = Snapshot()
         for load in loads:
             with snapshot.open() as database:
-                rows = panels[load.name] = []
-                for number in range(1, runs + 1):
-                    list(load.steps(database, load.script(ds)))
-                    result = query(database, watch)
-                    rows.append((f"run {number}", result.rows[0][0]))
-    _panels(panels, result.columns[0], lambda values, value: value != values[0])
+                seen = load.reruns(database, ds, runs, watch)
+            panels[load.name] = [
+                (f"run {n}", result.rows[0][0]) for n, result in enumerate(seen, 1)
+            ]
+    _panels(panels, seen[0].columns[0], lambda values, value: value != values[0])
 
 
 def readers(*loads: Load, ds: str, watch: str) -> None:
@@ -52,7 +51,7 @@ def readers(*loads: Load, ds: str, watch: str) -> None:
             with snapshot.open() as database:
                 result = query(database, watch)
                 rows = panels[load.name] = [("before", result.rows[0][0])]
-                for step in load.steps(database, load.script(ds)):
+                for step in steps(database, load.script(ds)):
                     rows.append((f"after\n{step.verb}", query(database, watch).rows[0][0]))
     _panels(panels, result.columns[0], lambda values, value: value not in (values[0], values[-1]))
 
@@ -63,7 +62,7 @@ def coverage(load: Load, starts: Sequence[str], schedule: str = "daily") -> None
     The load's first two columns must be `sale_id` and `sold_at`.
     """
     with plain_errors(load.template), Snapshot().open() as database:
-        runs = (load.steps(database, load.script(start, schedule)) for start in starts)
+        runs = (steps(database, load.script(start, schedule)) for start in starts)
         picked = [[row[:2] for row in list(run)[-1].rows] for run in runs]
         windows = [(moment(start), moment(start) + interval_of(schedule)) for start in starts]
         sales = query(database, "SELECT sale_id, sold_at FROM stg_sales").rows

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from runtwice.notebook.loads import SCHEDULES, Load, moment
 from runtwice.notebook.markup import changes, note, side_by_side, table, tag, unlabelled
 from runtwice.notebook.outputs import area, plain_errors, row, show_widget
-from runtwice.notebook.warehouse import Snapshot, query
+from runtwice.notebook.warehouse import Snapshot, query, steps
 from runtwice.plumbing.diff import diff, spell
 from runtwice.plumbing.errors import LoadError
 from runtwice.plumbing.script import Connection, open_after
@@ -24,10 +24,7 @@ def reruns(*loads: Load, watch: str, ds: str | None = None) -> None:
     """Run each load any number of times, and see what the query `watch` then returns."""
 
     def view(database: Connection, load: Load, runs: int) -> Markup:
-        seen = []
-        for _ in range(runs):
-            list(load.steps(database, load.script(ds)))
-            seen.append(query(database, watch))
+        seen = load.reruns(database, ds, runs, watch)
         once, now = seen[0], seen[-1]
         missing, extra = diff(once.rows, now.rows)
         if missing or extra:
@@ -53,7 +50,7 @@ def schedules(load: Load, first: str, last: str, start: str | None = None) -> No
         if schedule == "weekly":  # as with Airflow's @weekly, a week starts on Sunday
             begin -= (begin.isoweekday() % 7) * DAY
         script = load.script(spell(begin), schedule)
-        *_, result = load.steps(database, script)
+        *_, result = steps(database, script)
         names = table(
             ("name", "value"),
             unlabelled((n, str(script.context[n])) for n in _NAMES),
@@ -91,22 +88,20 @@ def crashes(*loads: Load, ds: str, watch: str) -> None:
     def view(database: Connection, load: Load, last: int) -> Markup:
         script, before = load.script(ds), query(database, watch)
         last = min(last, len(script.statements))
-        done = list(islice(load.steps(database, script), last))
+        done = list(islice(steps(database, script), last))
         crashed = query(database, watch)
-        list(load.steps(database, script))
+        list(steps(database, script))
         retried = query(database, watch)
-        outcomes = [
-            *("done" if str(step) == step.verb else str(step) for step in done),
-            *["never ran"] * (len(script.statements) - last),
-        ]
-        outcomes[last - 1] += ", then the job dies"
-        steps = (
-            tag("li", tag("code", statement.sql.splitlines()[0]), f" → {outcome}", kind=kind)
-            for n, (statement, outcome) in enumerate(
-                zip(script.statements, outcomes, strict=True), 1
-            )
-            for kind in ["now" if n == last else "quiet" * (n > last)]
-        )
+        lines = []
+        for number, statement in enumerate(script.statements, 1):
+            outcome, kind = "never ran", "quiet"
+            if number <= last:
+                step = done[number - 1]
+                outcome, kind = "done" if str(step) == step.verb else str(step), ""
+            if number == last:
+                outcome, kind = f"{outcome}, then the job dies", "now"
+            code = tag("code", statement.sql.splitlines()[0])
+            lines.append(tag("li", code, f" → {outcome}", kind=kind))
         undone = "The open transaction is rolled back. " * open_after(script.statements)[last - 1]
         if not diff(before.rows, crashed.rows):
             verdict = note(undone, "Readers see the table as it was before.", kind="good")
@@ -121,7 +116,7 @@ def crashes(*loads: Load, ds: str, watch: str) -> None:
             table(crashed.columns, changes(before.rows, crashed.rows), "After the crash"),
             table(retried.columns, changes(crashed.rows, retried.rows), "After a retry"),
         )
-        return tag("ol", *steps) + verdict + side_by_side(states)
+        return tag("ol", *lines) + verdict + side_by_side(states)
 
     with plain_errors():
         lengths = {load: len(load.script(ds).statements) for load in loads}

@@ -1,16 +1,14 @@
 """`%%load NAME`: a SQL template that a lesson can run the way a scheduler would."""
 
-from collections.abc import Iterator
+from copy import deepcopy
 from datetime import datetime, timedelta
 from itertools import islice
 
 from markupsafe import Markup
 
-from runtwice.checker.story import PLAIN_DAY
 from runtwice.notebook import markup
 from runtwice.notebook.outputs import plain_errors, show
-from runtwice.notebook.warehouse import Result, current, results
-from runtwice.plumbing.clock import clock_macros, set_clock
+from runtwice.notebook.warehouse import Result, current, query, steps
 from runtwice.plumbing.diff import spell, spell_rows
 from runtwice.plumbing.errors import InputError
 from runtwice.plumbing.script import Connection, Script, open_after
@@ -19,9 +17,9 @@ from runtwice.plumbing.template import DAY, Context, render, run_context
 SCHEDULES = {"hourly": timedelta(hours=1), "daily": DAY, "weekly": 7 * DAY}
 
 
-def moment(text: str | None) -> datetime:
+def moment(text: str) -> datetime:
     try:
-        return PLAIN_DAY if text is None else datetime.fromisoformat(text)
+        return datetime.fromisoformat(text)
     except (TypeError, ValueError):
         raise InputError(
             f'{text!r} is not a date like "2026-03-02" or "2026-03-02 09:00".'
@@ -35,9 +33,10 @@ def interval_of(schedule: str) -> timedelta:
 
 
 def _context(ds: str | None, schedule: str, params: Context | None) -> Context:
-    context = run_context(moment(ds), interval_of(schedule), params)
-    # With no date given, the names that depend on one are undefined.
-    return context if ds else {"params": context["params"]}
+    length = interval_of(schedule)
+    if ds is None:  # the names that depend on a date stay undefined
+        return {"params": deepcopy(dict(params or {}))}
+    return run_context(moment(ds), length, params)
 
 
 class Load:
@@ -52,15 +51,13 @@ class Load:
     ) -> Script:
         return Script(self.template, _context(ds, schedule, params))
 
-    def steps(
-        self, database: Connection, script: Script, clock: str | None = None
-    ) -> Iterator[Result]:
-        """Run on a new connection. Leaving the loop early is a crash: the connection ends."""
-        with database.cursor() as connection:
-            if clock:
-                connection.execute(clock_macros(temporary=True))
-                set_clock(connection, moment(clock))
-            yield from results(connection, script)
+    def reruns(self, database: Connection, ds: str | None, runs: int, watch: str) -> list[Result]:
+        """What the query `watch` returns after each of several runs."""
+        script, seen = self.script(ds), []
+        for _ in range(runs):
+            list(steps(database, script))
+            seen.append(query(database, watch))
+        return seen
 
     def render(self, ds: str, *, schedule: str = "daily", params: Context | None = None) -> None:
         """Show the SQL that a run for this date would send to the database."""
@@ -83,11 +80,12 @@ class Load:
             script = self.script(ds, schedule, params)
             if crash_after is not None and not 0 < crash_after <= len(script.statements):
                 raise InputError(f"crash_after must be from 1 to {len(script.statements)}.")
-            done = list(islice(self.steps(current().database, script, clock), crash_after))
+            started = moment(clock) if clock else None
+            done = list(islice(steps(current().database, script, started), crash_after))
         status = f"✗ crashed after statement {crash_after}" if crash_after else "✓ success"
         what = f"{self.name}{f' for {ds}' * bool(ds)}"
-        if clock:
-            what += f", started {spell(moment(clock))}"
+        if started:
+            what += f", started {spell(started)}"
         what += f": {'; '.join(map(str, done))}"
         if done and open_after(script.statements)[len(done) - 1]:
             what += ". The open transaction was rolled back."

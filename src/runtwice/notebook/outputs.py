@@ -30,17 +30,19 @@ def plain_errors(cell: str = "") -> Iterator[None]:
         raise CellError(str(error)) from None
 
 
+def _static(html: Markup, text: str) -> dict[str, str]:
+    return {"text/html": str(STYLE + page(html)), "text/plain": text}
+
+
 def show(html: Markup, text: str) -> None:
-    display({"text/html": str(STYLE + page(html)), "text/plain": text}, raw=True)
+    display(_static(html, text), raw=True)
 
 
-def show_widget(children: Sequence[Any], html: Markup, text: str) -> Any:
+def show_widget(children: Sequence[Any], html: Markup, text: str) -> None:
     """Viewers with no kernel, such as GitHub and nbval, get `html` or `text` instead."""
     style = ipywidgets.HTML(STYLE, layout={"display": "none"})
     box = ipywidgets.VBox([style, *children], layout={"max_width": "100%"})
-    static = {"text/html": str(STYLE + page(html)), "text/plain": text}
-    display(box._repr_mimebundle_() | static, raw=True)
-    return box
+    display(box._repr_mimebundle_() | _static(html, text), raw=True)
 
 
 class Area(ipywidgets.HTML):  # type: ignore[misc]

@@ -15,7 +15,7 @@ from runtwice.notebook import verdict_view
 from runtwice.notebook.markup import note, prose, tag
 from runtwice.notebook.outputs import area, button, row, show_widget
 from runtwice.notebook.warehouse import current
-from runtwice.plumbing.clock import stopped_clock
+from runtwice.plumbing.clock import clock_macros
 
 hints_taken: Counter[str] = Counter()  # so that they stay open when the cell is run again
 
@@ -85,7 +85,7 @@ class Panel:
                 )
                 for table in tables:
                     fill(connection, table, frame.tables[table.name], "story")
-                connection.execute(stopped_clock("story", frame.clock) + "COMMIT")
+                connection.execute(clock_macros("story", frame.clock) + "COMMIT")
         except duckdb.Error as error:
             self.explored.draw(note(f"The tables could not be loaded. {error}", kind="bad"))
             return

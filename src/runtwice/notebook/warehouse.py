@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 
 from runtwice.course.material import MATERIAL
+from runtwice.plumbing.clock import clock_macros, set_clock
 from runtwice.plumbing.diff import Row
 from runtwice.plumbing.script import Connection, Script, Statement, connect, literal
 
@@ -64,10 +66,18 @@ def results(connection: Connection, script: Script) -> Iterator[Result]:
         yield Result(statement, [column[0] for column in connection.description], rows)
 
 
+def steps(database: Connection, script: Script, clock: datetime | None = None) -> Iterator[Result]:
+    """Run on a new connection. Leaving the loop early is a crash: the connection ends."""
+    with database.cursor() as connection:
+        if clock:
+            connection.execute(clock_macros("temp"))
+            set_clock(connection, clock)
+        yield from results(connection, script)
+
+
 def query(database: Connection, sql: str) -> Result:
     """The last result of plain SQL, as a reader with a connection of their own sees it."""
-    with database.cursor() as reader:
-        *_, last = results(reader, Script.plain(sql))
+    *_, last = steps(database, Script.plain(sql))
     return last
 
 

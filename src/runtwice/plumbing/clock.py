@@ -18,16 +18,14 @@ _MACROS = {
 }
 
 
-def clock_macros(*, temporary: bool = False) -> str:
-    """SQL that shadows the clock functions, and with them keywords like `current_timestamp`."""
-    kind = "TEMP MACRO" if temporary else "MACRO"
-    return "".join(f"CREATE {kind} {call} AS {body};" for call, body in _MACROS.items())
+def clock_macros(schema: str = "main", stopped_at: datetime | None = None) -> str:
+    """SQL that shadows the clock functions, and with them keywords like `current_timestamp`.
 
-
-def stopped_clock(schema: str, clock: datetime) -> str:
-    """SQL that stops the clock for whoever uses this schema."""
-    macros = "".join(f"CREATE MACRO {schema}.{call} AS {body};" for call, body in _MACROS.items())
-    return macros.replace(_NOW, f"(TIMESTAMP '{clock}')")
+    They read `stopped_at`, or else whatever `set_clock` has set on the connection.
+    """
+    create = "CREATE TEMP MACRO " if schema == "temp" else f"CREATE MACRO {schema}."
+    macros = "".join(f"{create}{call} AS {body};" for call, body in _MACROS.items())
+    return macros.replace(_NOW, f"(TIMESTAMP '{stopped_at}')") if stopped_at else macros
 
 
 def set_clock(connection: Connection, clock: datetime, seed: float = 0) -> None:
