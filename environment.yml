@@ -4,10 +4,12 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11,<3.14
+  - postgresql>=18,<19
   - pip
   # Through pip, because conda-forge lacks DuckDB 2.
   - pip:
       - cloudpickle>=3.1,<4
+      - croniter>=8,<9
       - duckdb>=2.0.1,<2.1
       - ipykernel>=7.4,<8
       - ipywidgets>=8.1.9,<9
@@ -21,4 +23,6 @@ dependencies:
       - pendulum>=3.1,<4
       - psutil>=7,<8
       - pytz>=2025.1
+      - sqlglot>=30.41,<31
+      - psycopg[binary]>=3.3,<4
       - .

@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from runtwice.plumbing.dialects.postgres import Unavailable, shared_server
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -13,3 +15,12 @@ def private_home(tmp_path_factory):
     home = tmp_path_factory.mktemp("jupyter")
     for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"):
         os.environ[name] = str(home / name.lower())
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = shared_server()
+    if isinstance(server, Unavailable) or server.version != 18:
+        reason = "needs PostgreSQL 18: see docs/dialects.md"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return server

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runtwice.checker.engine import fill
+from runtwice.checker.engine import create
 from runtwice.checker.tables import Column, Table
 from runtwice.notebook.warehouse import results
 from runtwice.plumbing.clock import clock_macros, set_clock
@@ -29,8 +29,8 @@ def table(name):
 
 @given(rows, rows)
 def test_diff_agrees_with_except_all(expected, actual):
-    fill(DATABASE, table("expected"), expected)
-    fill(DATABASE, table("actual"), actual)
+    create(DATABASE, table("expected"), expected)
+    create(DATABASE, table("actual"), actual)
     missing, extra = diff(expected, actual)
     for ours, sql in (
         (missing, "FROM expected EXCEPT ALL FROM actual"),
@@ -47,7 +47,7 @@ def test_diff_ignores_order_but_not_copies(some, random):
 
 @given(st.lists(st.tuples(st.integers(-(2**31), 2**31 - 1), st.none() | texts), max_size=4))
 def test_any_text_reaches_a_table_unchanged(some):
-    fill(DATABASE, table("filled"), some)
+    create(DATABASE, table("filled"), some)
     assert DATABASE.execute("FROM filled").fetchall() == some
 
 

@@ -15,7 +15,11 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 
 def test_environment_yml_agrees_with_pyproject():
     *conda, pip = yaml.safe_load((ROOT / "environment.yml").read_text("utf-8"))["dependencies"]
-    assert pip["pip"] == [*PROJECT["dependencies"], "."]
+    assert pip["pip"] == [
+        *PROJECT["dependencies"],
+        *PROJECT["optional-dependencies"]["postgres"],
+        ".",
+    ]
     assert conda[0].startswith(f"python{PROJECT['requires-python']},")
 
 

@@ -1,6 +1,5 @@
 """The locked DuckDB in which an answer runs."""
 
-import json
 from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
@@ -11,7 +10,7 @@ from runtwice.checker.tables import State, Table
 from runtwice.plumbing.clock import clock_macros, set_clock
 from runtwice.plumbing.diff import Row, diff
 from runtwice.plumbing.errors import LoadError
-from runtwice.plumbing.script import Connection, connect, parsed
+from runtwice.plumbing.script import Connection, connect, fill, parsed
 
 MAX_ROWS = 100_000  # in a target or a query's result
 
@@ -23,15 +22,13 @@ _REBUILD = (
 _NUMBERS = ("int", "integer", "decimal", "double", "float")
 
 
-def fill(connection: Connection, table: Table, rows: Sequence[Row], schema: str = "main") -> None:
+def create(connection: Connection, table: Table, rows: Sequence[Row], schema: str = "main") -> None:
     """Make the table anew with these rows, in this order."""
-    # One JSON parameter is three times as fast as a VALUES list.
-    columns = (f"r[{i}]::{c.type} AS {c.name}" for i, c in enumerate(table.columns, 1))
-    sql = (
-        f"CREATE OR REPLACE TABLE {schema}.{table.name} AS SELECT {', '.join(columns)} "
-        """FROM unnest(from_json(?, '[["VARCHAR"]]')) t(r)"""
-    )
-    connection.execute(parsed(sql), [json.dumps(rows, default=str)])
+    name, columns = f"{schema}.{table.name}", [(c.name, c.type) for c in table.columns]
+    if table.primary_key:
+        connection.execute(parsed(f"CREATE OR REPLACE TABLE {schema}.{table.definition()}"))
+    into = f"INSERT INTO {name}" if table.primary_key else f"CREATE OR REPLACE TABLE {name} AS"
+    fill(connection, into, columns, rows)
 
 
 class Engine:
@@ -58,13 +55,13 @@ class Engine:
             self.needs_rebuild = False
         self._delivered = {}
         for table in self.targets:
-            fill(self._observer, table, table.start)
+            create(self._observer, table, table.start)
         return {table.name: [table.row._make(row) for row in table.start] for table in self.targets}
 
     def deliver(self, state: State) -> None:
         for table in self.sources:
             if state[table.name] is not self._delivered.get(table.name):
-                fill(self._observer, table, state[table.name])
+                create(self._observer, table, state[table.name])
         self._delivered = state
 
     def connection(self, clock: datetime, seed: float) -> Connection:

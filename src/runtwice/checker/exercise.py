@@ -5,6 +5,7 @@ from typing import Literal
 
 from runtwice.checker.promise import Model, Promise
 from runtwice.checker.world import World
+from runtwice.plumbing.dialects.vendors import DUCKDB, Dialect
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Exercise:
     hints: tuple[str, str, str]  # a nudge, the idea, nearly the answer
     # A query's result takes the place of the world's one target.
     kind: Literal["load", "query"] = "load"
+    dialects: tuple[Dialect, ...] = (DUCKDB,)  # every story is told on each
+    one_statement: bool = False
 
     @property
     def points(self) -> int:

@@ -10,6 +10,7 @@ from runtwice.checker.story import PLAIN_DAY, Moment, Run, Story, moments
 from runtwice.checker.tables import State
 from runtwice.checker.verdict import Failure, Frame, Outcome, Verdict
 from runtwice.checker.world import World
+from runtwice.plumbing.dialects.vendors import DUCKDB
 from runtwice.plumbing.diff import Diff, spell, spell_briefly, spell_rows
 from runtwice.plumbing.template import DAY
 
@@ -79,7 +80,11 @@ def _run(player: Player, scene: Scene, earlier: Sequence[Run], dated: bool, time
     same = [other for other in earlier if other[:3] == run[:3]]
     verb = "runs" if not same else "is retried" if same[-1].crash_after else "runs again"
     words = f"The {player.exercise.kind} {verb}"
-    if run.length != DAY:
+    if len(player.exercise.dialects) > 1 or run.dialect != DUCKDB.name:
+        words += f" on {'the model of ' * (run.dialect != DUCKDB.name)}{run.dialect}"
+    if not run.length:
+        words += f" for {spell(run.start)}, with an interval that starts and ends then"
+    elif run.length != DAY:
         words += f" for {spell(run.start)} to {spell(run.end)}"
     elif dated:
         words += f" for {run.start.date()}"

@@ -87,7 +87,7 @@ def _shift_rows(story: Story, shift: timedelta) -> Story:
 
 def _times(column: Column, story: Story) -> Iterator[Story]:
     values = _held(column, story)
-    for value in values:
+    for value in filter(None, values):
         morning = datetime.combine(value, time()) + MORNING
         hours = [morning + timedelta(hours=n) for n in range(len(values))]
         if value not in hours:

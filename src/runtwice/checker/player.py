@@ -13,6 +13,7 @@ from runtwice.checker.engine import Engine, query_result
 from runtwice.checker.exercise import Exercise
 from runtwice.checker.promise import Breach, Scene
 from runtwice.checker.story import ON_TIME, Run, Story, moments
+from runtwice.plumbing.dialects.vendors import DIALECTS, DUCKDB
 from runtwice.plumbing.diff import Row
 from runtwice.plumbing.errors import LoadError
 from runtwice.plumbing.script import Connection, Script, Statement, open_after
@@ -36,16 +37,26 @@ _REASONS = {
 _rendering = Lock()
 
 
-@lru_cache(maxsize=128)
-def script_for(answer: str, run: Run, is_query: bool) -> Script:
+@lru_cache(maxsize=256)
+def _rendered(answer: str, run: Run) -> Script:
     with _rendering:
-        random.seed(repr(run))  # for Jinja's `random` filter
-        script = Script(answer, run.context(), MAX_CHARACTERS)
+        random.seed(repr(run[:3]))  # for Jinja's `random` filter
+        if run.dialect == DUCKDB.name:
+            return Script(answer, run.context(), MAX_CHARACTERS)
+        from runtwice.plumbing.dialects.model import ModelScript  # sqlglot is slow to import
+
+        return ModelScript(answer, run.context(), MAX_CHARACTERS, dialect=DIALECTS[run.dialect])
+
+
+def script_for(exercise: Exercise, answer: str, run: Run) -> Script:
+    script = _rendered(answer, run._replace(clock=None, crash_after=None))
     if not script.statements:
         raise LoadError("The answer is empty: it holds no SQL statement.")
     if len(script.statements) > MAX_STATEMENTS:
         raise LoadError(f"The answer has more than {MAX_STATEMENTS} statements.")
-    if is_query and script.statements[-1].kind not in ("SELECT", "MULTI"):
+    if exercise.one_statement and len(script.statements) > 1:
+        raise script.error("This answer must be one statement.", script.statements[1].line)
+    if exercise.kind == "query" and script.statements[-1].kind not in ("SELECT", "MULTI"):
         raise script.error("The answer must end with a query.", script.statements[-1].line)
     return script
 
@@ -65,7 +76,7 @@ class Player:
         self.sql_seconds = 0.0
 
     def script(self, run: Run) -> Script:
-        return script_for(self.answer, Run(run.start, run.length, run.params), self.is_query)
+        return script_for(self.exercise, self.answer, run)
 
     def scenes(self, story: Story) -> Iterator[tuple[int, Scene, Breach | None]]:
         """Each run with its position, and the house rule it broke. That ends the story."""

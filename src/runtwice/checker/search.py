@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future
+from dataclasses import replace
 from itertools import chain
 
 from runtwice.checker.crashes import crash_stories
@@ -23,7 +24,7 @@ def search(
 ) -> Verdict:
     """No time or memory limit applies here. Untrusted answers go through `worker.check`."""
     shrunk: dict[str, Future[Failure]] = {}
-    told = runs = 0
+    told, runs, untouched = 0, 0, exercise.is_starter(answer)
 
     def is_needed(story: Story) -> bool:
         left = [promise for promise in exercise.promises if promise.id not in shrunk]
@@ -34,7 +35,7 @@ def search(
         stories = _stories(exercise, answer, seed)
         progress(-1, None, 0)
     except LoadError as error:
-        return refused(exercise, error.explain(answer))
+        return replace(refused(exercise, error.explain(answer)), untouched=untouched)
     with Lanes(exercise, answer, progress) as lanes:
         # Results are taken in the stories' order, so the lanes' timing cannot change a verdict.
         for story, play in lanes.in_order(_play, filter(is_needed, stories)):
@@ -47,7 +48,7 @@ def search(
                 if finding.promise not in shrunk:
                     shrunk[finding.promise] = lanes.submit(_shrink, story, finding)
         failures = {promise: future.result() for promise, future in shrunk.items()}
-    outcomes, untouched = _outcomes(exercise, failures), exercise.is_starter(answer)
+    outcomes = _outcomes(exercise, failures)
     return Verdict(exercise.id, outcomes, untouched, told, runs, lanes.sql_seconds)
 
 
@@ -69,13 +70,18 @@ def _stories(exercise: Exercise, answer: str, seed: int) -> Iterator[Story]:
     world = exercise.world
     ordinary = world.ordinary(Dice(f"{seed} ordinary"))
     first_run = next(step for step in ordinary if isinstance(step, Run))
-    script = script_for(answer, first_run, exercise.kind == "query")
+    script = script_for(exercise, answer, first_run._replace(dialect=exercise.dialects[0].name))
     crashes = script.statements if any(promise.crashes for promise in exercise.promises) else ()
-    return chain(
+    stories = chain(
         [ordinary],
         # Constants come from the template too, where a branch may hide them from this run.
         world.awkward(Dice(f"{seed} awkward", script.sql, answer)),
         crash_stories(world, Dice(f"{seed} crashes"), crashes),
+    )
+    return (
+        tuple(s._replace(dialect=dialect.name) if isinstance(s, Run) else s for s in story)
+        for story in stories
+        for dialect in exercise.dialects
     )
 
 

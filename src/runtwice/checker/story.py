@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from runtwice.checker.tables import State, Table
+from runtwice.plumbing.dialects.vendors import DUCKDB
 from runtwice.plumbing.diff import Row
 from runtwice.plumbing.template import DAY, run_context
 
@@ -29,6 +30,7 @@ class Run(NamedTuple):
     params: tuple[tuple[str, Any], ...] = ()
     clock: datetime | None = None  # None: on time
     crash_after: int | None = None  # a number of statements
+    dialect: str = DUCKDB.name  # any other is a model
 
     @property
     def end(self) -> datetime:

@@ -29,6 +29,7 @@ class Table:
     unique: tuple[str, ...] = ()  # kept by the stories; the table itself has no constraint
     batch: bool = False  # each delivery replaces what the table held
     start: tuple[tuple[Any, ...], ...] = ()  # a target's rows before the first run
+    primary_key: str | None = None  # a constraint, which an answer can name in ON CONFLICT
 
     @property
     def row(self) -> Any:
@@ -39,7 +40,11 @@ class Table:
         return next(column for column in self.columns if column.name == name)
 
     def definition(self) -> str:
-        return f"{self.name}({', '.join(f'{c.name} {c.type}' for c in self.columns)})"
+        columns = (
+            f"{c.name} {c.type}{' PRIMARY KEY' * (c.name == self.primary_key)}"
+            for c in self.columns
+        )
+        return f"{self.name}({', '.join(columns)})"
 
 
 @cache

@@ -78,7 +78,8 @@ class Verdict:
         if self.passed:
             return f"Passed: {points} None of {self.stories} stories ({self.runs} runs) breaks it."
         if self.untouched:
-            return f"Your turn: {points} This is the starter. Follow its story, then repair it."
+            start = "Follow its story" if self.stories else "Read the error"
+            return f"Your turn: {points} This is the starter. {start}, then repair it."
         if self.forfeited and any(o.points and o.status == "kept" for o in self.outcomes):
             return f"Not yet: {points} Points count only while the required promises are kept."
         return f"Not yet: {points}"

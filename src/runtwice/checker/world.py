@@ -1,8 +1,10 @@
 """A world is an exercise's tables, and the changes its sources are allowed to make."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
@@ -75,6 +77,15 @@ class World(ABC):
             yield f"{table.name} gets {count}: {spell_rows(added)}."
 
 
+def is_retried(story: Sequence[Moment]) -> bool:
+    """Whether every crashed run is run again before anything else happens."""
+    return all(
+        not after.changes and after.run[:3] == moment.run[:3]
+        for moment, after in pairwise(story)
+        if moment.run.crash_after
+    )
+
+
 def in_range(moment: date) -> bool:
     return FIRST_YEAR <= moment.year <= LAST_YEAR
 
@@ -94,6 +105,7 @@ class Plot:
         self._steps: list[Step] = []
         self._rows: dict[str, dict[int, Row]] = {}
         self._holders: dict[tuple[str, Any], int] = {}  # the last handle to have each key
+        self._sent: dict[tuple[str, Row, int], int] = {}
         self._clock = datetime.min
 
     def rows(self, table: Table) -> dict[int, Row]:
@@ -118,7 +130,12 @@ class Plot:
     def deliver(self, table: Table, rows: Sequence[Row]) -> None:
         """Replace what a batch table holds, perhaps with nothing."""
         self.rows(table).clear()
-        self.add(table, *rows)
+        copies: Counter[Row] = Counter()
+        for row in rows:
+            # A row that comes again keeps its handle, so the shrinker drops it from every batch.
+            copies[row] += 1
+            sent = table.name, row, copies[row]
+            self.put(table, self._sent.setdefault(sent, len(self._steps)), row)
         if not rows:
             self._steps.append(Put(table.name, len(self._steps), None))
 

@@ -9,6 +9,7 @@ from runtwice.checker.tables import Column, Table
 
 STORES = ("Harbour", "Market", "Station")
 PRODUCTS = ("Bagel", "Coffee", "Flapjack", "Muffin", "Scone", "Tea", "Toast", "Waffle")
+NAMES = ("Ada", "Ben", "Cleo", "Dev")
 
 # Past a SMALLINT, two that a FLOAT takes for one, and the top of an INTEGER.
 LARGE = (40_000, 16_777_216, 16_777_217, 2**31 - 1)
@@ -40,6 +41,8 @@ def only(column: Column, accepts: Callable[[Any], bool]) -> Column:
     """The column without the awkward values that its world rules out."""
     return replace(column, awkward=tuple(filter(accepts, column.awkward)), accepts=accepts)
 
+
+PRODUCT = text("product", PRODUCTS)
 
 SALE_COLUMNS = (
     key("sale_id"),

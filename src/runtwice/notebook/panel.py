@@ -6,7 +6,7 @@ from typing import Any
 import duckdb
 import ipywidgets
 
-from runtwice.checker.engine import fill
+from runtwice.checker.engine import create
 from runtwice.checker.exercise import Exercise
 from runtwice.checker.narrate import as_text
 from runtwice.checker.verdict import Verdict
@@ -84,7 +84,7 @@ class Panel:
                     "BEGIN; DROP SCHEMA IF EXISTS story CASCADE; CREATE SCHEMA story"
                 )
                 for table in tables:
-                    fill(connection, table, frame.tables[table.name], "story")
+                    create(connection, table, frame.tables[table.name], "story")
                 connection.execute(clock_macros("story", frame.clock) + "COMMIT")
         except duckdb.Error as error:
             self.explored.draw(note(f"The tables could not be loaded. {error}", kind="bad"))

@@ -1,6 +1,8 @@
 """Turn a template into statements, and run them one at a time."""
 
+import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Self
@@ -8,6 +10,7 @@ from typing import Self
 import duckdb
 
 from runtwice.plumbing.advice import advice
+from runtwice.plumbing.diff import Row
 from runtwice.plumbing.errors import LoadError
 from runtwice.plumbing.template import Context, render, template_line
 
@@ -56,7 +59,7 @@ def parsed(sql: str) -> duckdb.Statement:
 
 
 @lru_cache(maxsize=128)
-def _split(sql: str) -> tuple[Statement, ...]:
+def split(sql: str) -> tuple[Statement, ...]:
     statements, position = [], 0
     with _parser().cursor() as parser:
         for found in parser.extract_statements(sql):
@@ -82,8 +85,11 @@ class Script:
         if re.search("[\0\ud800-\udfff]", self.sql):
             # DuckDB would stop reading at a NUL without a word.
             raise LoadError("The SQL holds a NUL or a broken character. Save it as UTF-8.")
+        self.statements = self._statements()
+
+    def _statements(self) -> tuple[Statement, ...]:
         try:
-            self.statements = _split(self.sql)
+            return split(self.sql)
         except (duckdb.Error, ValueError) as error:  # ValueError: a kind Python has no name for
             restated = self.error(error, 1)
             raise (restated if "\nLINE " in str(error) else LoadError(restated.message)) from None
@@ -129,6 +135,16 @@ def connect(**config: str | int | bool) -> Connection:
     connection = duckdb.connect(config={**offline, **config})
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'")
     return connection
+
+
+def fill(
+    connection: Connection, into: str, columns: Sequence[tuple[str, str]], rows: Sequence[Row]
+) -> None:
+    """Run `into`, an INSERT INTO or a CREATE ... AS, on these rows in this order."""
+    # One JSON parameter is three times as fast as a VALUES list.
+    values = (f'r[{n}]::{kind} AS "{name}"' for n, (name, kind) in enumerate(columns, 1))
+    sql = f"""{into} SELECT {", ".join(values)} FROM unnest(from_json(?, '[["VARCHAR"]]')) t(r)"""
+    connection.execute(parsed(sql), [json.dumps(rows, default=str)])
 
 
 def literal(text: str) -> str:

@@ -6,7 +6,7 @@ from itertools import count, pairwise, product
 from runtwice.checker.dice import Dice
 from runtwice.checker.story import PLAIN_DAY, Moment, Story
 from runtwice.checker.tables import Column, Table
-from runtwice.checker.world import Plot, World
+from runtwice.checker.world import Plot, World, is_retried
 from runtwice.exercises.shop import LARGE, key, text
 from runtwice.exercises.worlds.calendar import DELAYS, awkward_days
 from runtwice.plumbing.diff import Row
@@ -38,12 +38,7 @@ class Batches(World):
 
     def permits(self, story: Sequence[Moment]) -> bool:
         rows = {row for moment in story for row in moment.sources[CHANGES.name]}
-        retried = all(
-            not after.changes and after.run.start == moment.run.start
-            for moment, after in pairwise(story)
-            if moment.run.crash_after
-        )
-        return retried and len({(row.order_id, row.version) for row in rows}) == len(rows)
+        return is_retried(story) and len({(r.order_id, r.version) for r in rows}) == len(rows)
 
     def ordinary(self, dice: Dice) -> Story:
         batches: list[list[Row]] = [[] for _ in range(5)]

@@ -1,0 +1,333 @@
+"""Tables whose writes are stamped in order, with ties, and are read from a watermark.
+
+Each source's first column is its id, and its last is `updated_at`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from itertools import pairwise
+from typing import Any
+
+from runtwice.checker.dice import Dice
+from runtwice.checker.promise import Scene
+from runtwice.checker.story import ON_TIME, PLAIN_DAY, Change, Moment, Story
+from runtwice.checker.tables import Column, State, Table
+from runtwice.checker.world import Plot, World
+from runtwice.exercises.worlds.calendar import DELAYS, HOUR, MINUTE, TICK, awkward_days
+from runtwice.exercises.worlds.late_writes import MORNING, NOW, REACH, is_out_of_reach, newest
+from runtwice.plumbing.diff import Row, spell_row
+from runtwice.plumbing.template import DAY
+
+
+def each_alone(sources: State) -> Iterable[Sequence[Row]]:
+    return ([row] for rows in sources.values() for row in rows)
+
+
+class Writer(Plot):
+    """Makes legal writes, at the source's own time, which may lag days behind the runs."""
+
+    def __init__(self, world: "Feed", dice: Dice, odd: float = 0, now: datetime = MORNING) -> None:
+        super().__init__()
+        self.world, self.dice, self.odd, self.now = world, dice, odd, now
+        self.day = datetime.combine(now, time())
+        self.false_by = 9500 * DAY if world.false_stamps else None
+        self._ids = {
+            table.columns[0].name: dice.shuffled(range(1, 400))
+            + [n for n in dice.awkward(table.columns[0]) if odd and not 0 < n < 400]
+            for table in world.sources
+        }
+
+    def value(self, column: Column) -> Any:
+        if column.type == "DATE":  # some are entered days afterwards
+            return (
+                self.now - self.dice.choice((0, 0, 1, 3, 40) if self.odd else (0, 0, 1)) * DAY
+            ).date()
+        for table in self.world.sources:
+            if table.columns[0].name == column.name:  # a row of that table, perhaps one to come
+                present = [row[0] for row in self.rows(table).values()]
+                return self.dice.choice(present[-6:] + self._ids[column.name][-2:])
+        return self.dice.value(column, self.odd)
+
+    def insert(self, table: Table, **values: Any) -> int:
+        first, *middle, _ = table.columns
+        if first.name not in values:
+            values[first.name] = self._ids[first.name].pop()
+        chosen = {column.name: self.value(column) for column in middle}
+        self.add(table, table.row(**{**chosen, "updated_at": self.now, **values}))
+        return next(reversed(self.rows(table)))
+
+    def rewrite(self, table: Table, handle: int, **values: Any) -> None:
+        self.edit(table, handle, **{"updated_at": self.now, **values})
+
+    def change(self, table: Table, handle: int, column: Column | None = None, **stamp: Any) -> None:
+        column = column or self.dice.choice(editable(table))
+        old = getattr(self.rows(table)[handle], column.name)
+        values = (self.value(column) for _ in range(20))
+        new = next((value for value in values if value != old), old)
+        self.rewrite(table, handle, **{column.name: new}, **stamp)
+
+    def write(self, later: timedelta = NOW) -> None:
+        """Writes of every kind, under one stamp."""
+        self.now += later
+        for table in self.world.sources:
+            handles = self.dice.shuffled(self.rows(table))
+            for handle in handles[:2]:
+                self.change(table, handle)
+            self.insert(table)
+            self.insert(table)
+            if self.world.deletes and self.dice.random() < 0.5:
+                self.remove(table, *handles[2:4])
+            if self.false_by and len(handles) > 6 and self.dice.random() < 0.5:
+                self.insert(table, updated_at=self.now + self.false_by)
+                self.change(table, handles[2], updated_at=self.now + self.false_by + HOUR)
+
+    def load(self, days_on: int = 0, delay: timedelta = ON_TIME) -> None:
+        self.day = max(self.day + days_on * DAY, datetime.combine(self.now, time()))
+        self.run(self.day, delay=delay)
+
+    def end_by_tampering(self, *, with_news: bool) -> Story:
+        """What the source never does. Only a load that copies too much will notice."""
+        for later in (HOUR, REACH + TICK):
+            self.now += later
+            for table in reversed(self.world.sources):
+                self.insert(table, **self.apart(table))
+        self.load()
+        before = self._state()
+        for table in self.world.sources if with_news else ():
+            self.now += MINUTE
+            self.insert(table, **self.apart(table))
+        dormant = self.world.dormant(before, self._state())
+        for table in self.world.sources:
+            for handle, row in list(self.rows(table).items()):
+                if row in dormant:
+                    self.change(table, handle, editable(table)[-1], updated_at=row.updated_at)
+        self.load(with_news)
+        return self.story
+
+    def apart(self, table: Table) -> dict[str, Any]:
+        """A day of its own, so that the new row wakes no old one."""
+        day = (self.now - (100 + len(self.rows(table))) * DAY).date()
+        return {column.name: day for column in table.columns if column.type == "DATE"}
+
+    def _state(self) -> State:
+        return {table.name: list(self.rows(table).values()) for table in self.world.sources}
+
+
+def editable(table: Table) -> list[Column]:
+    return [column for column in table.columns[1:-1] if column.type != "DATE"]
+
+
+@dataclass
+class Feed(World):
+    sources: tuple[Table, ...]
+    targets: tuple[Table, ...]
+    groups: Callable[[State], Iterable[Sequence[Row]]] = each_alone  # what feeds each target row
+    deletes: bool = False
+    false_stamps: bool = False  # some lie in the future, beyond every run
+
+    def dormant(self, before: State, now: State) -> set[Row]:
+        """The rows that feed only target rows with no recent input, which no load may copy."""
+        marks = []
+        for name, rows in before.items():
+            present = {(row[0], row.updated_at) for row in now[name]}
+            marks.append(newest([row for row in rows if (row[0], row.updated_at) in present]))
+        mark = min(filter(None, marks)) if all(marks) else None
+        old = {row for rows in now.values() for row in rows if is_out_of_reach(row, mark)}
+        return old - {row for rows in self.groups(now) if not old.issuperset(rows) for row in rows}
+
+    def untampered(self, scene: Scene) -> State:
+        """The sources, without the checker's own edits and the rows that have false stamps."""
+        now = _true(scene.sources, scene.run.end)
+        before = _true(scene.previous.sources, scene.run.end) if scene.previous else now
+        dormant = self.dormant(before, now)
+        known = {name: {row[0]: row for row in rows} for name, rows in before.items()}
+        return {
+            name: [known[name].get(row[0], row) if row in dormant else row for row in rows]
+            for name, rows in now.items()
+        }
+
+    def permits(self, story: Sequence[Moment]) -> bool:
+        calm = not any(moment.run.crash_after for moment in story)
+        horizon = max(moment.run.clock or moment.run.end + ON_TIME for moment in story) + DAY
+        top, before = datetime.min, story[0].sources
+        for moment in story:
+            end, seen = moment.run.end, top
+            for _, old, new in moment.changes:
+                if not new:
+                    if not self.deletes:
+                        return False
+                elif old and _fixed(old) != _fixed(new):
+                    return False
+                elif new.updated_at >= end:
+                    if not self.false_stamps or new.updated_at < horizon:
+                        return False
+                elif new.updated_at < seen and not (
+                    calm
+                    and moment is story[-1]
+                    and old
+                    and old.updated_at == new.updated_at
+                    and new in self.dormant(_true(before, end), _true(moment.sources, end))
+                ):
+                    return False
+                else:
+                    top = max(top, new.updated_at)
+            before = moment.sources
+        return all(one.run.start <= two.run.start for one, two in pairwise(story))
+
+    def describe(self, table: Table, changes: Sequence[Change], before: State) -> Iterator[str]:
+        stamps = [row.updated_at for row in before[table.name]]
+        tampered = [
+            change
+            for change in changes
+            if change.old and change.new and change.old.updated_at == change.new.updated_at
+            if any(
+                is_out_of_reach(change.new, stamp)
+                for stamp in stamps
+                if stamp < change.new.updated_at + DAY
+            )
+        ]
+        yield from super().describe(table, [c for c in changes if c not in tampered], before)
+        for _, old, new in tampered:
+            yield (
+                f"To see what the load copies, the checker turns {spell_row(old)} into "
+                f"{spell_row(new)}. It keeps its stamp, which is over an hour behind."
+            )
+
+    def ordinary(self, dice: Dice) -> Story:
+        plot = Writer(self, dice)
+        for hours in (0, 1):
+            plot.write(hours * HOUR)
+        plot.load()
+        for days_on, hours in ((0, 0), (1, 24), (0, 2), (2, 3), (1, 90)):
+            for later in (NOW, MINUTE, hours * HOUR):
+                plot.write(later)
+            plot.load(days_on)
+        return plot.story
+
+    def awkward(self, dice: Dice) -> Iterator[Story]:
+        yield self._small_changes(dice)
+        yield self._odd_values(dice)
+        yield self._calendar(dice)
+        yield self._wander(dice)
+        yield self._crowd(dice)
+        if self.false_stamps:
+            yield self._near_future(dice)
+
+    def _small_changes(self, dice: Dice) -> Story:
+        """One write at a time, for loads that act only when something looks new."""
+        plot = Writer(self, dice)
+        plot.load()
+        for table in self.sources:
+            first = plot.insert(table)
+            plot.load()
+            plot.now += 3 * HOUR
+            last = plot.insert(table)
+            plot.load(1)
+            for column in editable(table):
+                for handle, later in ((last, NOW), (first, NOW), (last, TICK)):
+                    plot.now += later
+                    plot.change(table, handle, column)
+                    plot.load()
+            plot.insert(table)
+            plot.load()
+            plot.now += TICK
+            plot.rewrite(table, first)  # a new stamp, and nothing else
+            plot.load(1)
+            if self.deletes:
+                self._deletions(plot, table)
+        return plot.end_by_tampering(with_news=False)
+
+    def _deletions(self, plot: Writer, table: Table) -> None:
+        plot.write(3 * HOUR)
+        plot.write(3 * HOUR)
+        plot.load()
+        by_id = sorted(plot.rows(table), key=lambda handle: plot.rows(table)[handle][0])
+        gone = plot.rows(table)[by_id[0]]
+        for handle in (by_id[0], by_id[-1]):
+            plot.remove(table, handle)
+            plot.load()
+        plot.remove(table, min(plot.rows(table)))  # the count stays the same
+        plot.insert(table, **{table.columns[0].name: gone[0]})
+        plot.load()
+        plot.remove(table, *plot.rows(table))
+        plot.load()
+        plot.write(MINUTE)
+        plot.load()
+
+    def _odd_values(self, dice: Dice) -> Story:
+        plot, cases = Writer(self, dice, odd=0.5), []
+        for table in reversed(self.sources):
+            column = editable(table)[-1]
+            pairs = dice.lookalikes(column) + [(v, column.plain[0]) for v in dice.awkward(column)]
+            for pair in pairs + [pair[::-1] for pair in pairs]:
+                values = {column.name: pair[0], **plot.apart(table)}
+                cases.append((table, plot.insert(table, **values), column.name, pair))
+        plot.load()
+        for later, side in ((NOW, 1), (TICK, 0)):
+            plot.now += later
+            for table, handle, name, pair in cases:
+                plot.rewrite(table, handle, **{name: pair[side]})
+            plot.load()
+        if self.deletes:  # the awkward ids came first
+            plot.remove(self.sources[0], *(handle for _, handle, *_ in cases[:12]))
+        return plot.end_by_tampering(with_news=True)
+
+    def _calendar(self, dice: Dice) -> Story:
+        """Stamps that go wrong when rounded, leaping through the century. Runs start late."""
+        days = [day for day in awkward_days(dice) if 2000 < day.year < 2099]
+        plot = Writer(self, dice, now=datetime(2000, 6, 1))
+        plot.false_by = None
+        plot.write()
+        times = (NOW, DAY - TICK, 9 * HOUR + 999_600 * TICK, 12 * HOUR + 123_456 * TICK)
+        for number, day in enumerate(sorted({days[0], *dice.sample(days, 4), days[-1]})):
+            plot.load(delay=DELAYS[number % 5])
+            plot.write()
+            plot.write(TICK)
+            plot.write(max(NOW, day + times[number % 4] - plot.now))
+        plot.load()
+        plot.write()
+        return plot.end_by_tampering(with_news=True)
+
+    def _wander(self, dice: Dice) -> Story:
+        plot = Writer(self, dice, odd=0.2, now=MORNING + dice.randrange(7) * DAY)
+        for _ in range(6):
+            for _ in range(dice.randint(1, 3)):
+                plot.write(dice.choice((NOW, MINUTE, HOUR, 2 * DAY)) * dice.random())
+            plot.load(dice.choice((0, 1, 1, 9)))
+        return plot.end_by_tampering(with_news=True)
+
+    def _crowd(self, dice: Dice) -> Story:
+        plot, table = Writer(self, dice), self.sources[0]
+        for turn in range(2):
+            for number in range(dice.crowd):
+                plot.now += TICK * (number % 2)
+                plot.insert(table, **{table.columns[0].name: 1000 + turn * dice.crowd + number})
+            if self.deletes and turn:
+                plot.remove(table, *list(plot.rows(table))[: dice.crowd])
+            plot.load()
+        return plot.story
+
+    def _near_future(self, dice: Dice) -> Story:
+        """A false stamp comes first of all, is only days ahead, and is later put right."""
+        plot, table = Writer(self, dice), self.sources[0]
+        plot.false_by = None
+        wrong = plot.insert(table, updated_at=PLAIN_DAY + 3.1 * DAY)
+        plot.load()
+        for _ in range(2):
+            plot.write(2 * HOUR)
+            plot.rewrite(table, wrong, updated_at=PLAIN_DAY + 3.1 * DAY)
+            plot.load()
+        plot.change(table, wrong)
+        plot.insert(table, updated_at=PLAIN_DAY + 3.2 * DAY)
+        plot.load()
+        return plot.end_by_tampering(with_news=True)
+
+
+def _true(sources: State, end: datetime) -> State:
+    return {name: [row for row in rows if row.updated_at < end] for name, rows in sources.items()}
+
+
+def _fixed(row: Row) -> list[Any]:
+    """What no rewrite changes: the id, and any date."""
+    return [row[0], *(value for value in row[1:-1] if hasattr(value, "year"))]

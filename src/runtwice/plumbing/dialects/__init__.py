@@ -1,0 +1,1 @@
+"""Models of other engines' SQL, run on DuckDB, and the real engines that can stand beside them."""
