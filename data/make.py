@@ -17,6 +17,11 @@ PLANTED = [
     "2026-03-06 11:59:59.5",
 ]
 
+# Lesson 06 runs its loads every half hour. These are minutes after 09:00: writes that are still
+# uncommitted at a run, with how long they take, and the prompt ones that overtake them.
+SLOW = {26: 6, 52: 11, 71: 55, 137: 16}
+PROMPT = [29, 59, 89, 119, 149]
+
 
 def sales() -> list[tuple[int, datetime, str, str]]:
     dice = Random(2026)
@@ -31,10 +36,33 @@ def sales() -> list[tuple[int, datetime, str, str]]:
     ]
 
 
+def order_writes() -> list[tuple[int, str, datetime, datetime, datetime]]:
+    """A morning of the web shop, with the lateness that real feeds have.
+
+    Some orders reach the database long after they were placed, and about one in five is revised.
+    Nearly every write is visible at once, a few take minutes, and one takes far longer.
+    """
+    dice, minute = Random(6), timedelta(minutes=1)
+    opening, writes = datetime(2026, 3, 2, 9), []
+    free = [at for at in range(1, 175) if at not in [*SLOW, *PROMPT]]
+    for order_id, at in enumerate(sorted([*dice.sample(free, 26), *SLOW, *PROMPT]), 1):
+        stamp = opening + at * minute
+        placed = stamp - dice.choice((0, 0, 0, 0, 2, 25, 40, 150)) * minute
+        writes.append((order_id, "placed", placed, stamp, stamp + SLOW.get(at, 0) * minute))
+        if at < 120 and at not in SLOW and dice.random() < 0.3:
+            paid = stamp + dice.randint(20, 55) * minute
+            writes.append((order_id, "paid", placed, paid, paid))
+    return sorted(writes, key=lambda write: write[4])
+
+
 def write(folder: Path) -> None:
     files = {
         "stores.csv": [("store", "town", "seats"), *STORES],
         "sales.csv": [("sale_id", "sold_at", "store", "amount"), *sales()],
+        "order_writes.csv": [
+            ("order_id", "status", "placed_at", "updated_at", "visible_at"),
+            *order_writes(),
+        ],
     }
     for name, rows in files.items():
         with (folder / name).open("w", encoding="utf-8", newline="") as file:

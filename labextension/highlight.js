@@ -2,7 +2,7 @@
 // this one is small enough to provide them directly, so the course needs no JavaScript build.
 (() => {
   const SQL = "text/x-sql";
-  const MAGIC = /^\s*%%(answer|load|predict|sql)\b/;
+  const MAGIC = /^\s*%%(answer|engines|load|predict|sql)\b/;
   const watched = new WeakSet();
   let shared;
 

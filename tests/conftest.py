@@ -2,7 +2,10 @@ import os
 
 import pytest
 from hypothesis import settings
+from known_answers import ROOT
+from shell import Notebook
 
+from runtwice.notebook import panel
 from runtwice.plumbing.dialects.postgres import Unavailable, shared_server
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
@@ -24,3 +27,10 @@ def postgres():
         reason = "needs PostgreSQL 18: see docs/dialects.md"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return server
+
+
+@pytest.fixture
+def notebook(monkeypatch):
+    monkeypatch.chdir(ROOT / "labs")
+    panel.hints_taken.clear()
+    return Notebook()

@@ -104,3 +104,45 @@ def test_a_lessons_widgets_respond(session):
     press(widget, "atomic")
     expect(widget).to_contain_text("The open transaction is rolled back")
     lab.screenshot("crash-widget", widget)
+
+
+def test_the_widgets_of_units_04_to_07_respond(session):
+    lab, server, _ = session
+    lab.page.set_viewport_size({"width": 1280, "height": 12000})
+
+    def widget_in(lesson, name):
+        lab.open(f"notebooks/{lesson}.ipynb")
+        lab.menu("Run", "Run All Cells")
+        return lab.cell(f"explore.{name}")
+
+    expect(widget := widget_in("04-keyed-upserts", "merges")).to_contain_text("deletes the target")
+    press(widget, "Next")
+    expect(widget).to_contain_text("No clause applies")
+    press(widget, "update_first")
+    expect(widget.locator("mark")).to_contain_text("THEN UPDATE")
+    lab.screenshot("merge-widget", widget)
+
+    expect(widget := widget_in("05-merge-dialects", "dialects")).to_contain_text("Duplicate row")
+    widget.locator("textarea").last.fill("('Tea', 61)")
+    press(widget, "Run on every engine")
+    expect(widget.locator("td", has_text="71")).to_have_count(5)
+    lab.screenshot("dialect-widget", widget)
+    sockets = [s for p in server.children(recursive=True) for s in p.net_connections()]
+    assert {s.laddr.ip for s in sockets} == {"127.0.0.1"}
+
+    expect(widget := widget_in("06-watermarks", "lookback")).to_contain_text("Orders lost: 4")
+    widget.locator(".widget-readout").fill("15")
+    lab.page.keyboard.press("Enter")
+    expect(widget).to_contain_text("Orders lost: 1")
+    lab.screenshot("look-back-widget", widget)
+
+    press(widget := widget_in("07-backfills", "backfills"), "running")
+    press(widget, "Run backfill")
+    expect(widget).to_contain_text("Failed: 1. Green but wrong: 2")
+    lab.screenshot("backfill-widget", widget)
+    press(widget, "Retry Sat 7")
+    expect(widget).to_contain_text("Failed: 0. Green but wrong: 2")
+
+    lab.page.get_by_role("link", name="cheat sheet").last.click()
+    expect(lab.page.get_by_role("heading", name="The safe forms")).to_be_visible()
+    lab.screenshot("cheat-sheet", lab.page.locator(".jp-MarkdownViewer .jp-RenderedMarkdown"))

@@ -1,10 +1,13 @@
 """The models of other engines, against their documentation and against a real PostgreSQL."""
 
 from collections import Counter
+from datetime import datetime
 from random import Random
 
 import pytest
+from known_answers import KNOWN
 
+from runtwice.exercises import EXERCISES
 from runtwice.plumbing.dialects.compare import Bench, Case, Data, on_postgres, on_sqlite
 from runtwice.plumbing.dialects.model import ModelScript
 from runtwice.plumbing.dialects.vendors import BIGQUERY, POSTGRES, SNOWFLAKE, SNOWFLAKE_UNCHECKED
@@ -128,6 +131,7 @@ PROBES |= {
         ),
         *[ERROR] * 3,
     ),
+    "no column list": (then(SET, "INSERT VALUES (s.k, s.v)"), *[RIGHT] * 3),
     "INSERT ROW": (then(SET, "INSERT ROW"), ERROR, ERROR, "1:11 20:2"),
     "no INTO": (syntax(M.replace("INTO ", "") + U + I), ERROR, ERROR, RIGHT),
     "USING (k)": (syntax("MERGE INTO t USING s USING (k) " + U + I), *[ERROR] * 3),
@@ -232,6 +236,25 @@ def random_upsert(dice):
     return case(sql, random_rows(dice, unique=True), random_rows(dice), key=True)
 
 
+@pytest.mark.parametrize(
+    "known", [k for k in KNOWN if k.exercise == "port-to-postgres"], ids=lambda known: known.name
+)
+def test_the_lab_refuses_and_accepts_what_a_real_postgres_does(postgres, known):
+    counts = [("Tea", 7, datetime(2026, 3, 2, 9)), ("Tea", 8, datetime(2026, 3, 2, 10))]
+    counts += [("Tea", 99, None), ("Scone", 3, None)]
+    world = EXERCISES[known.exercise].world
+    tables = [
+        Data(table.name, [(c.name, c.type) for c in table.columns], rows, key)
+        for table, rows, key in (
+            (world.targets[0], [("Tea", 1), ("Bagel", 2)], ["product"]),
+            (world.sources[0], counts, ()),
+        )
+    ]
+    outcome = on_postgres(Case(known.sql, tables), postgres)
+    assert bool(outcome.error) == (known.breaks == "runs"), outcome
+    assert known.breaks or outcome.tables == [[("Bagel", 2), ("Scone", 3), ("Tea", 8)]]
+
+
 def is_known_gap(probe, real, model):
     if "FULL JOIN is only supported" in real.error:
         return "BY SOURCE" in probe.sql
@@ -256,6 +279,21 @@ def test_the_model_and_a_real_postgres_agree_on_random_cases(bench, postgres, ma
         tally["twice" if twice else "changed" if changed else "other"] += 1
     assert tally["changed"] > count / 4 and tally["twice"] > count / 50, tally
     assert tally["gap"] < count / 20, tally
+
+
+@pytest.mark.parametrize("dialect", [SNOWFLAKE, BIGQUERY], ids=lambda dialect: dialect.name)
+def test_a_model_departs_from_postgres_only_for_a_reason_that_it_has(bench, dialect):
+    reasons = ("BY SOURCE", "DO NOTHING", "has no condition", dialect.error)
+    compared = 0
+    for seed in range(200):
+        probe = random_merge(Random(seed))
+        ours, usual = bench.model(probe, dialect), bench.model(probe, POSTGRES)
+        if ours.error:
+            assert any(reason in ours.error for reason in reasons), (probe, ours)
+        elif not usual.error and "DESC" not in probe.sql:  # they sort NULL differently
+            assert ours.tables == usual.tables, probe
+            compared += 1
+    assert compared > 30
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,14 @@
+import re
+from dataclasses import replace
+
 import pytest
-from known_answers import KNOWN, SOLUTIONS
+from known_answers import KNOWN, ROOT, SOLUTIONS
 
 from runtwice.checker.dice import Dice
 from runtwice.checker.narrate import as_text
 from runtwice.checker.worker import check
-from runtwice.course import material
 from runtwice.exercises import EXERCISES
+from runtwice.plumbing.dialects.vendors import DUCKDB
 
 every_exercise = pytest.mark.parametrize("exercise", EXERCISES.values(), ids=EXERCISES)
 
@@ -32,8 +35,8 @@ def test_has_enough_known_answers(exercise):
     assert sum(known.breaks not in (None, "runs") for known in mine) >= 4
 
 
-def test_the_solutions_cover_every_exercise_of_every_unit_with_a_lab():
-    assert set(SOLUTIONS) == {e.id for e in EXERCISES.values() if e.unit in material.labs()}
+def test_the_solutions_cover_every_exercise_in_order():
+    assert list(SOLUTIONS) == list(EXERCISES)
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -47,11 +50,16 @@ def test_solution_passes(exercise, seed):
 @every_exercise
 def test_starter_breaks_exactly_the_promises_that_carry_points(exercise, seed):
     verdict = check(exercise, exercise.starter, seed)
-    assert broken(verdict) == {p.id for p in exercise.promises if p.points}, as_text(verdict)
     assert (verdict.score, verdict.untouched) == (0, True)
     assert verdict.headline.startswith("Your turn")
+    if exercise.id == "port-to-postgres":  # its starter is in another dialect
+        assert broken(verdict) == {"runs"} and "does not accept" in as_text(verdict)
+        return
+    assert broken(verdict) == {p.id for p in exercise.promises if p.points}, as_text(verdict)
+    # A value that comes back takes three batches and three runs.
+    steps = 6 if exercise.id == "tier-history" else 5
     for _, failure in verdict.broken:
-        assert 1 <= len(failure.frames) <= 5
+        assert 1 <= len(failure.frames) <= steps
         assert all(len(rows) <= 5 for rows in failure.frames[-1].tables.values())
 
 
@@ -74,6 +82,29 @@ def test_stories_keep_the_rules_of_their_world(exercise):
 @every_exercise
 def test_has_three_different_hints(exercise):
     assert len(set(filter(None, exercise.hints))) == 3
+
+
+def test_the_starter_to_port_is_right_on_duckdb():
+    exercise = replace(EXERCISES["port-to-postgres"], dialects=(DUCKDB,))
+    assert check(exercise, exercise.starter).passed
+
+
+@pytest.mark.parametrize(
+    ("form", "exercise", "names"),
+    [
+        (0, "first-fix", "menu stg_menu"),
+        (1, "rerunnable-day", "refunds stg_refunds refund_date"),
+        (2, "latest-order", "orders order_changes - order_id"),
+        (3, "poisoned-mark", "orders src_orders - order_id"),
+    ],
+)
+def test_the_cheat_sheets_forms_are_safe(form, exercise, names):
+    sheet = (ROOT / "notebooks" / "cheat-sheet.md").read_text("utf-8")
+    sql = re.findall("(?s)```sql(.*?)```", sheet)[form]
+    for generic, name in zip(("target", "source", "day", "id"), names.split(), strict=False):
+        sql = re.sub(rf"\b{generic}\b", name, sql)
+    verdict = check(EXERCISES[exercise], sql)
+    assert verdict.passed, as_text(verdict)
 
 
 def test_pinned_exercises_keep_their_tables():

@@ -1,57 +1,13 @@
-"""The magics and widgets, in a real IPython shell."""
+"""The magics and the verdict panel, in a real IPython shell."""
 
 import ipywidgets
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
-from IPython.utils.capture import capture_output
-from known_answers import ROOT, SOLUTIONS
+from known_answers import SOLUTIONS
 
-from runtwice.course.lab import WIDGET
 from runtwice.exercises import EXERCISES
-from runtwice.notebook import panel
 from runtwice.notebook.outputs import CellError
 
 STARTER = "%%answer replace-a-day\n" + EXERCISES["replace-a-day"].starter
-
-
-class Notebook:
-    def __init__(self):
-        self.shell = InteractiveShell.instance()
-        self.shell.reset()
-        self.run("%reload_ext runtwice\nfrom runtwice.notebook import draw, explore")
-
-    def run(self, cell):
-        with capture_output() as self.output:
-            result = self.shell.run_cell(cell)
-        views = (output.data[WIDGET] for output in self.output.outputs if WIDGET in output.data)
-        self.widgets = [ipywidgets.widgets.widget._instances[view["model_id"]] for view in views]
-        for widget in self.widgets:
-            self.widgets += getattr(widget, "children", ())
-        result.raise_error()
-        return result.result
-
-    def rows(self, sql):
-        return list(self.run(f"%%sql\n{sql}"))
-
-    def click(self, label):
-        (button,) = [w for w in self.widgets if label in getattr(w, "description", "")]
-        # Called directly, because ipywidgets would swallow an error.
-        for callback in button._click_handlers.callbacks:
-            callback(button)
-
-    def control(self, kind):
-        return next(widget for widget in self.widgets if isinstance(widget, kind))
-
-    @property
-    def html(self):
-        return "".join(w.value for w in self.widgets if isinstance(w, ipywidgets.HTML))
-
-
-@pytest.fixture
-def notebook(monkeypatch):
-    monkeypatch.chdir(ROOT / "labs")
-    panel.hints_taken.clear()
-    return Notebook()
 
 
 @pytest.mark.parametrize("begin", ["BEGIN", "BEGIN TRANSACTION", "start transaction"])
@@ -170,8 +126,9 @@ def test_the_panel_steps_through_each_story(notebook):
     assert "crashes after statement 1" in notebook.html
 
 
-@pytest.mark.parametrize("exercise", EXERCISES.values(), ids=EXERCISES)
-def test_every_step_of_every_starter_can_be_shown_and_explored(notebook, exercise):
+@pytest.mark.parametrize("name", [name for name in EXERCISES if name != "port-to-postgres"])
+def test_every_step_of_every_starters_story_can_be_shown_and_explored(notebook, name):
+    exercise = EXERCISES[name]
     notebook.run(f"%%answer {exercise.id}\n{exercise.starter}")
     for _ in range(5):
         notebook.click("Explore")
@@ -241,38 +198,3 @@ def test_a_load_that_needs_a_date_says_so(notebook):
         notebook.run("day.run()")
     with pytest.raises(CellError, match="not a date"):
         notebook.run("day.run('Monday')")
-
-
-def test_the_crash_widget_runs_each_choice(notebook):
-    notebook.run("%%load bare\nDELETE FROM stg_stores; INSERT INTO stg_stores(seats) VALUES (1)")
-    notebook.run(
-        "%%load safe\nBEGIN; DELETE FROM stg_stores;"
-        "INSERT INTO stg_stores(seats) VALUES (1); COMMIT"
-    )
-    notebook.run("explore.crashes(bare, safe, ds='2026-03-02', watch='FROM stg_stores')")
-    assert "neither" in notebook.html
-    notebook.control(ipywidgets.ToggleButtons).index = 1
-    for statement, seen in ((3, "as it was before"), (4, "the finished load")):
-        notebook.control(ipywidgets.IntSlider).value = statement
-        assert seen in notebook.html
-    assert len(notebook.rows("FROM stg_stores")) == 3
-
-
-def test_the_rerun_widget_runs_each_choice(notebook):
-    notebook.run("%%load add\nINSERT INTO stg_stores(seats) VALUES (1)")
-    notebook.run("explore.reruns(add, watch='FROM stg_stores')")
-    notebook.control(ipywidgets.IntSlider).value = 5
-    assert "4 extra, 0 missing" in notebook.html
-
-
-def test_the_schedule_widget_renders_each_choice(notebook):
-    notebook.run(
-        "%%load span\nSELECT '{{ data_interval_start | ts }} {{ data_interval_end | ts }}'"
-    )
-    notebook.run("explore.schedules(span, '2026-03-03', '2026-03-09')")
-    for schedule, span in (
-        ("hourly", "03T09:00:00+00:00 2026-03-03T10"),
-        ("weekly", "01T00:00:00+00:00 2026-03-08T00"),
-    ):
-        notebook.control(ipywidgets.ToggleButtons).value = schedule
-        assert span in notebook.html

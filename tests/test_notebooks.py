@@ -1,10 +1,12 @@
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import nbformat
 import pytest
-from build_notebooks import lab
+from build_notebooks import lab, refresh
 from known_answers import ROOT
 
 from runtwice.course.answers import parse_cell
@@ -27,9 +29,21 @@ def nbval(path, mode):
 
 
 @notebooks("notebooks", "solutions")
-def test_stored_outputs_are_what_running_gives(path):
+def test_stored_outputs_are_what_running_gives(path, request):
+    if "%%engines" in path.read_text("utf-8"):
+        request.getfixturevalue("postgres")
     result = nbval(path, "--nbval")
     assert result.returncode == 0, result.stdout
+
+
+def test_the_dialects_lesson_runs_with_no_postgres(tmp_path, monkeypatch):
+    monkeypatch.setenv("RUNTWICE_POSTGRES", str(tmp_path))
+    lesson = shutil.copy(ROOT / "notebooks" / "05-merge-dialects.ipynb", tmp_path)
+    refresh(Path(lesson))
+    text = Path(lesson).read_text("utf-8")
+    assert "will come from a model, because no PostgreSQL" in text
+    assert "PostgreSQL (model): ('Scone', 4), ('Tea', 99)" in text
+    assert "PostgreSQL 18" not in text
 
 
 @notebooks("labs")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from runtwice.checker.judge import Finding
-from runtwice.checker.player import Player
+from runtwice.checker.player import Player, reached
 from runtwice.checker.promise import Scene
 from runtwice.checker.story import PLAIN_DAY, Moment, Run, Story, moments
 from runtwice.checker.tables import State
@@ -61,7 +61,7 @@ def _plain(state: State) -> State:
 def _changes(world: World, moment: Moment, before: State) -> Iterator[str]:
     for table in world.sources:
         if changes := [change for change in moment.changes if change.table == table.name]:
-            yield from world.describe(table, changes, before)
+            yield from world.describe(table, changes, before, moment.run)
 
 
 def _reads_the_clock(player: Player, story: Story, scenes: Sequence[Scene]) -> bool:
@@ -94,10 +94,12 @@ def _run(player: Player, scene: Scene, earlier: Sequence[Run], dated: bool, time
     if run.clock or timed:
         words += f", when the clock says {spell(scene.clock)}"
     if run.crash_after:
-        statement = player.script(run).statements[: run.crash_after][-1].sql
-        start = " ".join(statement.rstrip("; \n").split())
+        done = reached(player.script(run), run)
+        if not done:
+            return f"{words}, and crashes at once."
+        start = " ".join(done[-1].sql.rstrip("; \n").split())
         start = start if len(start) <= 32 else start[:32].rsplit(" ", 1)[0] + " …"
-        return f"{words}, and crashes after statement {run.crash_after} ({start})."
+        return f"{words}, and crashes after statement {len(done)} ({start})."
     return f"{words}, and fails." if scene.error else f"{words}."
 
 

@@ -61,6 +61,12 @@ def script_for(exercise: Exercise, answer: str, run: Run) -> Script:
     return script
 
 
+def reached(script: Script, run: Run) -> tuple[Statement, ...]:
+    """The statements that a run gets through. A crashed one never gets through them all."""
+    # A template may render fewer statements for this run than for the one that placed the crash.
+    return script.statements[:-1][: run.crash_after] if run.crash_after else script.statements
+
+
 class Player:
     def __init__(
         self, exercise: Exercise, answer: str, progress: Callable[[int, int], None]
@@ -122,7 +128,7 @@ class Player:
         """Returns a query's rows, and any damage that a crash on the way would have left."""
         self.progress(self.runs, 0)
         script = self.script(scene.run)
-        statements = script.statements[: scene.run.crash_after]
+        statements = reached(script, scene.run)
         is_open = open_after(statements)
         watch = self.crash_promise and scene.run.crash_after is None
         result, damage = [], None
@@ -134,7 +140,7 @@ class Player:
                     scene.midway[number] = self.engine.observe()
                 except LoadError as error:
                     damage = damage or Breach(error=error, crash_after=number)
-        scene.rolled_back = is_open[-1]
+        scene.rolled_back = any(is_open[-1:])
         return result, damage
 
     def _execute(

@@ -55,8 +55,10 @@ class World(ABC):
             and self.permits(told)
         )
 
-    def describe(self, table: Table, changes: Sequence[Change], before: State) -> Iterator[str]:
-        """Sentences on what happened to a source since the last run, which saw `before`."""
+    def describe(
+        self, table: Table, changes: Sequence[Change], before: State, run: Run
+    ) -> Iterator[str]:
+        """Sentences on what happened to a source between `before` and this run."""
         added = [new for _, old, new in changes if new and not old]
         if table.batch:
             yield (

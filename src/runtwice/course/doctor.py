@@ -12,6 +12,7 @@ from packaging.requirements import Requirement
 
 from runtwice.course import copy, material
 from runtwice.course.answers import read_notebook
+from runtwice.plumbing.dialects.postgres import Server, Unavailable
 from runtwice.plumbing.errors import InputError
 
 REINSTALL = "Install the course again, in a new virtual environment."
@@ -34,6 +35,7 @@ def examine(folder: Path | None) -> Iterator[Finding]:
         "Checker": _checker,
         "Jupyter kernel": _kernel,
         "SQL highlighting": _highlighting,
+        "PostgreSQL": _postgres,
         "Your copy": lambda: _copy(folder or copy.default_copy()),
     }
     for subject, probe in probes.items():
@@ -93,6 +95,16 @@ def _highlighting() -> str:
     ):
         raise Problem(f"JupyterLab cannot find the course's extension. {REINSTALL}")
     return "the JupyterLab extension is installed"
+
+
+def _postgres() -> str:
+    """Optional, so its absence is no problem."""
+    try:
+        server = Server()
+    except Unavailable as why:
+        return f"lesson 05 will use a model of it, because {why}"
+    server.stop()
+    return f"lesson 05 can start a real one, version {server.version}"
 
 
 def _copy(folder: Path) -> str:

@@ -2,11 +2,11 @@
 
 from runtwice.checker.exercise import Exercise
 from runtwice.checker.tables import Table
-from runtwice.exercises.shop import PRODUCTS, money, text
+from runtwice.exercises.shop import PRODUCT, money
 from runtwice.exercises.worlds.slices import Slice
 from runtwice.exercises.worlds.staging import Staging
 
-COLUMNS = (text("product", PRODUCTS), money("price"))
+COLUMNS = (PRODUCT, money("price"))
 MENU = Slice("menu", lambda scene: scene.sources["stg_menu"])
 
 FIRST_FIX = Exercise(

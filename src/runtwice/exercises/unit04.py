@@ -1,20 +1,21 @@
 """Unit 04, keyed upserts."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from runtwice.checker.dice import Dice
 from runtwice.checker.exercise import Exercise
 from runtwice.checker.promise import Breach, Promise, Scene, as_modelled, crash_promise
-from runtwice.checker.story import Moment
+from runtwice.checker.story import PLAIN_DAY, Moment, Story
 from runtwice.checker.tables import Column, State, Table
 from runtwice.checker.world import Plot
-from runtwice.exercises.shop import NAMES, PRODUCT, STORES, key, money, text
+from runtwice.exercises.shop import NAMES, PRODUCT, PRODUCTS, STORES, key, money, text
 from runtwice.exercises.worlds.batches import Batches
 from runtwice.exercises.worlds.deliveries import Batch, Deliveries
 from runtwice.exercises.worlds.keyed import Entry, Keyed, by_change
 from runtwice.plumbing.diff import Diff, diff
+from runtwice.plumbing.template import DAY
 
 # first-upsert
 
@@ -161,13 +162,23 @@ class StoreMenus(Deliveries):
     """Between one store's batches come other stores', about the same products."""
 
     def send(self, plot: Plot, dice: Dice, batches: Sequence[Batch], days: list[datetime]) -> None:
-        others = dice.shuffled([STORES[1], "O'Brien Street", STORES[0].lower(), "Harb%"])
         for number, (batch, day) in enumerate(zip(batches, days, strict=True)):
             if number % 3 == 1:
                 plot.deliver(self.table, dice.choice(batches)[:20])
-                plot.run(day, store=others[number // 3 % 2] if number > 1 else STORES[1])
+                plot.run(day, store=STORES[1])
             plot.deliver(self.table, batch)
             plot.run(day, store=STORES[0])
+
+    def awkward(self, dice: Dice) -> Iterator[Story]:
+        """First, stores whose names look alike. Each lists two products, and then drops one."""
+        plot, name = Plot(), STORES[0]
+        stores = [name, name.lower(), f"{name} ", name[:4], "Harb%", "O'Brien Street", ""]
+        for day, products in ((PLAIN_DAY, PRODUCTS[:2]), (PLAIN_DAY + DAY, PRODUCTS[1:3])):
+            for store in stores:
+                plot.deliver(self.table, [dice.row(self.table, product=p) for p in products])
+                plot.run(day, store=store)
+        yield plot.story
+        yield from super().awkward(dice)
 
 
 def whose_menu(entry: Entry, scene: Scene) -> str:
@@ -232,6 +243,15 @@ class Replays(Deliveries):
             for each in [number, *(n for n in replays if n >= 0 and number < 6)]:
                 plot.deliver(self.table, batches[each])
                 plot.run(days[each])
+
+    def awkward(self, dice: Dice) -> Iterator[Story]:
+        """First, one member alone, so that some days bring no news. Then every day again."""
+        plot, tiers = Plot(), ("bronze", "bronze", "gold", None, None, "gold", "bronze")
+        for number in [*range(len(tiers))] * 2:
+            plot.deliver(self.table, [self.table.row(1, tiers[number])])
+            plot.run(PLAIN_DAY + number * DAY)
+        yield plot.story
+        yield from super().awkward(dice)
 
     def permits(self, story: Sequence[Moment]) -> bool:
         sent: dict[datetime, Batch] = {}

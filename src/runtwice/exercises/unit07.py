@@ -317,7 +317,7 @@ class LiveAndBackfill(Staging):
             plot.run(day, backfill=False)
         plot.add(self.table, dice.row(self.table, order_id=5, updated_at=DAYS[0]))
         plot.run(DAYS[0], backfill=False)
-        plot.remove(self.table, *self.on(plot, DAYS[0]))
+        plot.remove(self.table, *self.on(plot, DAYS[0]), *self.on(plot, DAYS[2]))
         for day, backfill in ((DAYS[0], False), (DAYS[0], ahead), (DAYS[2], False)):
             plot.run(day, backfill=backfill)
         return plot.story

@@ -56,6 +56,15 @@ class CourseMagics(Magics):
         with plain_errors(f"\n{cell}"):
             predict(line, Script(f"\n{cell}", {"macros": MACROS, **self.shell.user_ns}))
 
+    @no_var_expand
+    @cell_magic
+    def engines(self, line: str, cell: str) -> None:
+        """%%engines [NAME...]: try the cell's one statement on several engines, side by side."""
+        from runtwice.notebook.engines import compare
+
+        with plain_errors():
+            compare(cell.strip(), line.lower().split())
+
     @line_magic
     def progress(self, line: str) -> None:
         """%progress: check the saved labs, as `runtwice status` does."""

@@ -22,6 +22,13 @@ SHOP = {
         "amount": "DECIMAL(10,2)",
     },
     "stg_stores": {"store": "TEXT", "town": "TEXT", "seats": "INT"},
+    "order_writes": {
+        "order_id": "INT",
+        "status": "TEXT",
+        "placed_at": "TIMESTAMP",
+        "updated_at": "TIMESTAMP",
+        "visible_at": "TIMESTAMP",
+    },
 }
 
 

@@ -43,7 +43,7 @@ class _Word(NamedTuple):
     text: str
 
 
-def _outer_words(sql: str) -> Iterator[_Word]:
+def outer_words(sql: str) -> Iterator[_Word]:
     """The tokens outside all parentheses, in capitals."""
     depth = 0
     for at, _, text in tokens(sql):
@@ -64,7 +64,7 @@ class Merge:
     @classmethod
     def parse(cls, sql: str) -> Self:
         """`sql` must be one MERGE that DuckDB's parser accepts."""
-        words = [*_outer_words(sql), _Word(len(sql), ";")]
+        words = [*outer_words(sql), _Word(len(sql), ";")]
         texts = [word.text for word in words]
         merge, using = texts.index("MERGE"), texts.index("USING")
         end = next(n for n, text in enumerate(texts) if text in ("RETURNING", ";"))
@@ -97,7 +97,7 @@ class Merge:
     @property
     def table(self) -> str:
         """The target's name."""
-        words = [word.text for word in _outer_words(self.target)]
+        words = [word.text for word in outer_words(self.target)]
         return "".join(words[: 1 + 2 * words.count(".")])
 
     def crowds(self, connection: Connection) -> list[list[Clause | None]]:
@@ -163,4 +163,4 @@ class Merge:
 
 def _alias(relation: str) -> str:
     """The name by which a table or a subquery goes."""
-    return [PINNED, *(word.text for word in _outer_words(relation))][-1]
+    return [PINNED, *(word.text for word in outer_words(relation))][-1]

@@ -129,11 +129,12 @@ class Deliveries(World):
                 keys += [(f"a{glue}b", "c"), ("a", f"b{glue}c"), (f"a{glue}b{glue}c", None)]
             keys += [plain[::-1], *((value, None) for value in dice.awkward(columns[0]))]
         named = [dict(zip(self.key, key, strict=True)) for key in dict.fromkeys(keys)]
+        # No two rows share a value, or a write to the wrong key could go unseen.
+        marked = self._values()[0]
         first, second, third = (
             [
-                self._plain_row(dice, key, **{c.name: c.plain[(n + turn) % len(c.plain)]})
+                self._plain_row(dice, key, **{marked.name: _numbered(marked, 3 * n + turn)})
                 for n, key in enumerate(named)
-                for c in self._values()[:1]
             ]
             for turn in range(3)
         )
@@ -152,3 +153,8 @@ class Deliveries(World):
         batches += [[three], [], [one, two, three]]
         days = dice.sample(awkward_days(dice)[:-1], 6)
         return self._tell(dice, batches, [day for day in days if abs(day - PLAIN_DAY) > 30 * DAY])
+
+
+def _numbered(column: Column, number: int) -> Any:
+    plain = column.plain[0]
+    return f"{plain} {number}" if isinstance(plain, str) else plain + number

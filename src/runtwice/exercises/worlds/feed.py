@@ -11,13 +11,16 @@ from typing import Any
 
 from runtwice.checker.dice import Dice
 from runtwice.checker.promise import Scene
-from runtwice.checker.story import ON_TIME, PLAIN_DAY, Change, Moment, Story
+from runtwice.checker.story import ON_TIME, PLAIN_DAY, Change, Moment, Run, Story
 from runtwice.checker.tables import Column, State, Table
 from runtwice.checker.world import Plot, World
 from runtwice.exercises.worlds.calendar import DELAYS, HOUR, MINUTE, TICK, awkward_days
 from runtwice.exercises.worlds.late_writes import MORNING, NOW, REACH, is_out_of_reach, newest
 from runtwice.plumbing.diff import Row, spell_row
 from runtwice.plumbing.template import DAY
+
+IDS = range(1, 700)
+UNRELATED, ABSENT = 998, 999  # an id that no row refers to, and one that no row has
 
 
 def each_alone(sources: State) -> Iterable[Sequence[Row]]:
@@ -33,8 +36,12 @@ class Writer(Plot):
         self.day = datetime.combine(now, time())
         self.false_by = 9500 * DAY if world.false_stamps else None
         self._ids = {
-            table.columns[0].name: dice.shuffled(range(1, 400))
-            + [n for n in dice.awkward(table.columns[0]) if odd and not 0 < n < 400]
+            table.columns[0].name: dice.shuffled(IDS)
+            + [
+                n
+                for n in dice.awkward(table.columns[0])
+                if odd and n not in (*IDS, UNRELATED, ABSENT)
+            ]
             for table in world.sources
         }
 
@@ -43,10 +50,9 @@ class Writer(Plot):
             return (
                 self.now - self.dice.choice((0, 0, 1, 3, 40) if self.odd else (0, 0, 1)) * DAY
             ).date()
-        for table in self.world.sources:
-            if table.columns[0].name == column.name:  # a row of that table, perhaps one to come
-                present = [row[0] for row in self.rows(table).values()]
-                return self.dice.choice(present[-6:] + self._ids[column.name][-2:])
+        if table := self.world.referred_to(column):  # one of its rows, perhaps one to come
+            present = [row[0] for row in self.rows(table).values()]
+            return self.dice.choice(present[-6:] + self._ids[column.name][-2:])
         return self.dice.value(column, self.odd)
 
     def insert(self, table: Table, **values: Any) -> int:
@@ -86,15 +92,25 @@ class Writer(Plot):
         self.day = max(self.day + days_on * DAY, datetime.combine(self.now, time()))
         self.run(self.day, delay=delay)
 
-    def end_by_tampering(self, *, with_news: bool) -> Story:
-        """What the source never does. Only a load that copies too much will notice."""
+    def end_by_tampering(self, *, with_news: bool, busy: Table | None = None) -> Story:
+        """What the source never does. Only a load that copies too much will notice.
+
+        With `busy`, the other tables fall quiet first, and so keep an old mark.
+        """
+        tables = self.world.sources
         for later in (HOUR, REACH + TICK):
             self.now += later
-            for table in reversed(self.world.sources):
+            for table in reversed(tables):
                 self.insert(table, **self.apart(table))
+        if busy:
+            self.now += HOUR
+            for handle in list(self.rows(busy)):
+                self.rewrite(busy, handle)
+            self.now += REACH + TICK
+            self.insert(busy, **{busy.columns[0].name: UNRELATED})
         self.load()
         before = self._state()
-        for table in self.world.sources if with_news else ():
+        for table in tables if with_news else ():
             self.now += MINUTE
             self.insert(table, **self.apart(table))
         dormant = self.world.dormant(before, self._state())
@@ -126,14 +142,16 @@ class Feed(World):
     deletes: bool = False
     false_stamps: bool = False  # some lie in the future, beyond every run
 
+    def referred_to(self, column: Column) -> Table | None:
+        return next((table for table in self.sources if table.columns[0] == column), None)
+
     def dormant(self, before: State, now: State) -> set[Row]:
         """The rows that feed only target rows with no recent input, which no load may copy."""
-        marks = []
-        for name, rows in before.items():
-            present = {(row[0], row.updated_at) for row in now[name]}
-            marks.append(newest([row for row in rows if (row[0], row.updated_at) in present]))
-        mark = min(filter(None, marks)) if all(marks) else None
-        old = {row for rows in now.values() for row in rows if is_out_of_reach(row, mark)}
+        old = set()
+        for name, rows in now.items():
+            present = {(row[0], row.updated_at) for row in rows}
+            mark = newest([row for row in before[name] if (row[0], row.updated_at) in present])
+            old |= {row for row in rows if is_out_of_reach(row, mark)}
         return old - {row for rows in self.groups(now) if not old.issuperset(rows) for row in rows}
 
     def untampered(self, scene: Scene) -> State:
@@ -175,19 +193,17 @@ class Feed(World):
             before = moment.sources
         return all(one.run.start <= two.run.start for one, two in pairwise(story))
 
-    def describe(self, table: Table, changes: Sequence[Change], before: State) -> Iterator[str]:
-        stamps = [row.updated_at for row in before[table.name]]
+    def describe(
+        self, table: Table, changes: Sequence[Change], before: State, run: Run
+    ) -> Iterator[str]:
+        seen = newest(_true(before, run.end)[table.name])
         tampered = [
             change
             for change in changes
             if change.old and change.new and change.old.updated_at == change.new.updated_at
-            if any(
-                is_out_of_reach(change.new, stamp)
-                for stamp in stamps
-                if stamp < change.new.updated_at + DAY
-            )
+            if is_out_of_reach(change.new, seen)
         ]
-        yield from super().describe(table, [c for c in changes if c not in tampered], before)
+        yield from super().describe(table, [c for c in changes if c not in tampered], before, run)
         for _, old, new in tampered:
             yield (
                 f"To see what the load copies, the checker turns {spell_row(old)} into "
@@ -211,6 +227,11 @@ class Feed(World):
         yield self._calendar(dice)
         yield self._wander(dice)
         yield self._crowd(dice)
+        for table in self.sources if len(self.sources) > 1 else ():
+            plot = Writer(self, dice)
+            for _ in range(3):
+                plot.write(MINUTE)
+            yield plot.end_by_tampering(with_news=False, busy=table)
         if self.false_stamps:
             yield self._near_future(dice)
 
@@ -258,17 +279,26 @@ class Feed(World):
     def _odd_values(self, dice: Dice) -> Story:
         plot, cases = Writer(self, dice, odd=0.5), []
         for table in reversed(self.sources):
-            column = editable(table)[-1]
-            pairs = dice.lookalikes(column) + [(v, column.plain[0]) for v in dice.awkward(column)]
-            for pair in pairs + [pair[::-1] for pair in pairs]:
-                values = {column.name: pair[0], **plot.apart(table)}
-                cases.append((table, plot.insert(table, **values), column.name, pair))
+            for column in editable(table):
+                values = [(value, column.plain[0]) for value in dice.awkward(column)]
+                pairs = dice.lookalikes(column) + values
+                if other := self.referred_to(column):  # to a row that is there, and one never to be
+                    pairs = [(row[0], ABSENT) for row in plot.rows(other).values()][:3]
+                for pair in pairs + [pair[::-1] for pair in pairs]:
+                    own = {column.name: pair[0], **plot.apart(table)}
+                    cases.append((table, plot.insert(table, **own), column.name, pair))
         plot.load()
         for later, side in ((NOW, 1), (TICK, 0)):
             plot.now += later
             for table, handle, name, pair in cases:
                 plot.rewrite(table, handle, **{name: pair[side]})
             plot.load()
+        plot.now += TICK
+        for table, handle, name, pair in cases:  # another row in each one's group
+            twin = plot.rows(table)[handle]._asdict()
+            alike = {c.name: twin[c.name] for c in table.columns[1:-1]}
+            plot.insert(table, **alike | {name: pair[1]})
+        plot.load()
         if self.deletes:  # the awkward ids came first
             plot.remove(self.sources[0], *(handle for _, handle, *_ in cases[:12]))
         return plot.end_by_tampering(with_news=True)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from runtwice.checker.dice import Dice
-from runtwice.checker.story import PLAIN_DAY, Change, Moment, Story
+from runtwice.checker.story import PLAIN_DAY, Change, Moment, Run, Story
 from runtwice.checker.tables import State, Table
 from runtwice.checker.world import Plot, World
 from runtwice.exercises.shop import key, money, only, text
@@ -43,7 +43,9 @@ class Files(World):
                 loaded |= set(files)
         return True
 
-    def describe(self, table: Table, changes: Sequence[Change], before: State) -> Iterator[str]:
+    def describe(
+        self, table: Table, changes: Sequence[Change], before: State, run: Run
+    ) -> Iterator[str]:
         for name in by_file([old for _, old, new in changes if old and not new]):
             yield f"The file {spell_briefly(name)} is cleared from landing."
         for name, rows in by_file([new for _, _, new in changes if new]).items():
@@ -60,7 +62,11 @@ class Files(World):
         plain["e"] = [row._replace(file_name=FILE_NAME.plain[4]) for row in plain["d"]]
         yield self._tell(plain, "", "b", "b", "", "b", "c", "bd", "de", "bcde", "g", "f", "", "ag")
         pairs = [name for pair in dice.lookalikes(FILE_NAME) for name in pair]
-        names = list(dict.fromkeys([*pairs, *dice.awkward(FILE_NAME), "till-a.csv.1", "till-a"]))
+        names = list(
+            dict.fromkeys(
+                [*pairs, *dice.awkward(FILE_NAME), "till-a.csv.1", "till-a", "till-_.csv"]
+            )
+        )
         odd = self._files(dice, names, odd=0.5)
         odd["a"] += dice.awkward_rows(LANDING, file_name=names[0])
         everything = "".join(odd)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from runtwice.checker.dice import Dice
-from runtwice.checker.story import PLAIN_DAY, Change, Moment, Story
+from runtwice.checker.story import PLAIN_DAY, Change, Moment, Run, Story
 from runtwice.checker.tables import Column, State, Table
 from runtwice.checker.world import Plot, World, in_range
 from runtwice.exercises.shop import key, text
@@ -115,7 +115,9 @@ class LateWrites(World):
             high_water = top
         return True
 
-    def describe(self, table: Table, changes: Sequence[Change], before: State) -> Iterator[str]:
+    def describe(
+        self, table: Table, changes: Sequence[Change], before: State, run: Run
+    ) -> Iterator[str]:
         seen = newest(before[table.name])
         return (self._sentence(old, new, seen) for _, old, new in changes if old != new)
 

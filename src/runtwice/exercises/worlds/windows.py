@@ -49,7 +49,9 @@ class Windows(World):
             rows = [dice.row(STG_SALES, sold_at=time) for time in times if in_range(time)]
             rows += dice.awkward_rows(STG_SALES, sold_at=end - HOUR / 2)
             yield self._story(dice.shuffled(rows + rows[::4]), run)
-        start, _ = self.window(runs[0])
+        start, end = self.window(runs[0])
+        outside = (start - HOUR / 2, start - 3 * DAY, end + HOUR / 2)
+        yield self._story([dice.row(STG_SALES, sold_at=time) for time in outside], runs[0])
         # Alone in the window, these make totals that are zero, negative or huge.
         amounts = STG_SALES["amount"]
         for total in [*zip(amounts.awkward), (amounts.plain[0], -amounts.plain[0])]:

@@ -113,9 +113,7 @@ def translate(sql: str, dialect: Dialect) -> Translation:
     check_words(words, dialect)
     not_covered = f"The model of {dialect.name} does not cover this"
     try:
-        # A temporary table lasts no longer than its run in any case.
-        readable = re.sub(r"(?i)ON COMMIT DROP", lambda found: " " * len(found[0]), sql)
-        tree = sqlglot.parse_one(readable, dialect=dialect.reader)
+        tree = _read(sql, dialect)
         kind = tree.args.get("kind") if isinstance(tree, exp.Create | exp.Drop) else "TABLE"
         if not isinstance(tree, COVERED) or kind not in ("TABLE", "INDEX"):
             raise LoadError(
@@ -139,6 +137,17 @@ def translate(sql: str, dialect: Dialect) -> Translation:
         Upsert(tree) if isinstance(tree, exp.Insert) and tree.args.get("conflict") else None,
         by_name=bool(words.line_of("THEN (UPDATE|INSERT) ALL BY NAME")),
     )
+
+
+def _read(sql: str, dialect: Dialect) -> exp.Expr:
+    # A temporary table lasts no longer than its run in any case.
+    tree = sqlglot.parse_one(re.sub("(?i)ON COMMIT DROP", " " * 14, sql), dialect=dialect.reader)
+    for insert in list(tree.find_all(exp.Insert)):
+        # With no column list before it, BigQuery's reader takes VALUES for a function.
+        call = insert.this.expressions[0] if isinstance(insert.this, exp.Tuple) else None
+        if isinstance(call, exp.Anonymous) and call.name.upper() == "VALUES":
+            insert.replace(exp.Insert(expression=exp.Tuple(expressions=call.expressions)))
+    return tree
 
 
 def _for_duckdb(tree: exp.Expr) -> exp.Expr:

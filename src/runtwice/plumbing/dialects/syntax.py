@@ -40,9 +40,7 @@ FEATURES = (
     ),
     Feature("the words BY TARGET", "MATCHED BY TARGET", (P, B), "Leave them out."),
     Feature("ALL BY NAME", "THEN (UPDATE|INSERT) ALL BY NAME", (S,), _NAME_COLUMNS),
-    Feature(
-        "BY NAME", r"(?<!ALL )BY (NAME|POSITION)(?= (WHEN|SELECT|FROM|\(|;))", (), _NAME_COLUMNS
-    ),
+    Feature("BY NAME", r"(UPDATE|INSERT|INTO \S+) BY (NAME|POSITION)", (), _NAME_COLUMNS),
     Feature("UPDATE SET * or INSERT *", r"THEN (UPDATE SET|INSERT) \*", (), _NAME_COLUMNS),
     Feature("a bare UPDATE or INSERT", f"THEN (UPDATE|INSERT) {_ENDS}", (), _NAME_COLUMNS),
     Feature("INSERT ROW", "THEN INSERT ROW", (B,), _NAME_COLUMNS),
@@ -74,11 +72,12 @@ FEATURES = (
     Feature(
         "a query that starts with FROM",
         r"((?<=^ )|(\(|AS|ALL|UNION|INSERT INTO \S+) )FROM",
-        (),
+        (B,),
         "Start it with SELECT *.",
     ),
     Feature("a comma after the last column", ", FROM", (S, B), "Remove the comma."),
     Feature("the cast ::", "::", (P, S), "Write CAST(value AS type)."),
+    Feature("a size in a cast", r"AS [A-Z]+ \( \d+( , \d+)? \) \)", (P, S), "Leave the size out."),
     Feature("the operator ==", "==", (), "Write =."),
 )
 

@@ -1,19 +1,17 @@
-"""Widgets to play with. Each really runs its loads, on a private copy of the warehouse."""
+"""Widgets about reruns, schedules and crashes."""
 
-from collections.abc import Callable, Sequence
 from datetime import datetime, time
 from itertools import islice
-from typing import Any
 
 import ipywidgets
 from markupsafe import Markup
 
+from runtwice.notebook.explore.controls import chooser, explorer, slider
 from runtwice.notebook.loads import SCHEDULES, Load, moment
 from runtwice.notebook.markup import changes, note, side_by_side, table, tag, unlabelled
-from runtwice.notebook.outputs import area, plain_errors, row, show_widget
-from runtwice.notebook.warehouse import Snapshot, query, steps
+from runtwice.notebook.outputs import plain_errors
+from runtwice.notebook.warehouse import query, steps
 from runtwice.plumbing.diff import diff, spell
-from runtwice.plumbing.errors import LoadError
 from runtwice.plumbing.script import Connection, open_after
 from runtwice.plumbing.template import DAY
 
@@ -39,7 +37,7 @@ def reruns(*loads: Load, watch: str, ds: str | None = None) -> None:
         )
         return statuses + side_by_side([tag("pre", load.template.strip()), rows]) + verdict
 
-    _explorer(view, _chooser(loads), _slider("Runs", 2, 1, 5))
+    explorer(view, chooser(loads), slider("Runs", 2, 1, 5))
 
 
 def schedules(load: Load, first: str, last: str, start: str | None = None) -> None:
@@ -76,10 +74,10 @@ def schedules(load: Load, first: str, last: str, start: str | None = None) -> No
         layout={"width": "24em"},
         style={"description_width": "initial"},
     )
-    hour = _slider("Hour", 9, 0, 23)
+    hour = slider("Hour", 9, 0, 23)
     hour.disabled = True
     ipywidgets.dlink((schedule, "value"), (hour, "disabled"), lambda name: name != "hourly")
-    _explorer(view, schedule, day, hour)
+    explorer(view, schedule, day, hour)
 
 
 def crashes(*loads: Load, ds: str, watch: str) -> None:
@@ -120,41 +118,6 @@ def crashes(*loads: Load, ds: str, watch: str) -> None:
 
     with plain_errors():
         lengths = {load: len(load.script(ds).statements) for load in loads}
-    chooser, slider = _chooser(loads), _slider("Dies after statement", 1, 1, lengths[loads[0]])
-    ipywidgets.dlink((chooser, "value"), (slider, "max"), lengths.get)
-    _explorer(view, chooser, slider)
-
-
-def _chooser(loads: Sequence[Load]) -> Any:
-    options = [(load.name, load) for load in loads]
-    return ipywidgets.ToggleButtons(options=options, style={"button_width": "auto"})
-
-
-def _slider(label: str, value: int, least: int, most: int) -> Any:
-    style, layout = {"description_width": "initial"}, {"width": "24em"}
-    return ipywidgets.IntSlider(
-        value, least, most, description=label, continuous_update=False, style=style, layout=layout
-    )
-
-
-def _explorer(view: Callable[..., Markup], *controls: Any) -> None:
-    def html() -> Markup:
-        with snapshot.open() as database:
-            return view(database, *(control.value for control in controls))
-
-    def redraw(_: object) -> None:
-        try:
-            output.draw(html())
-        except LoadError as error:  # an error in a callback would go unseen
-            output.draw(tag("pre", error.message, kind="bad"))
-
-    with plain_errors():
-        snapshot = Snapshot()
-        first = html()
-    output = area(first)
-    for control in controls:
-        control.observe(redraw, "value")
-    static = tag("p", "Run this cell to get the controls.", kind="quiet") + first
-    show_widget(
-        [row(*controls, gap=20), output], static, "A widget: run this cell to play with it."
-    )
+    which, after = chooser(loads), slider("Dies after statement", 1, 1, lengths[loads[0]])
+    ipywidgets.dlink((which, "value"), (after, "max"), lengths.get)
+    explorer(view, which, after)

@@ -1,0 +1,78 @@
+"""The look that the pictures share."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any
+
+from IPython.display import display
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+from runtwice.plumbing.diff import spell
+
+BLUE, RED, GREY = "#2563eb", "#c2410c", "#6b7280"
+DPI = 160
+
+
+def heading(axes: Any, title: str) -> None:
+    axes.set_title(title, loc="left", fontsize=10, weight="bold")
+
+
+def show_panels(panels: dict[str, list[tuple[str, Any]]], measure: str, is_odd: Any) -> None:
+    figure, all_axes = new_figure(2.5, [len(rows) for rows in panels.values()])
+    for axes, (name, rows) in zip(all_axes, panels.items(), strict=True):
+        values = [value for _, value in rows]
+        draw_bars(axes, rows, name, [is_odd(values, value) for value in values])
+    all_axes[0].set_ylabel(measure)
+    show_figure(
+        figure, " ".join(f"{name}, {measure}. {listed(rows)}" for name, rows in panels.items())
+    )
+
+
+def new_figure(
+    height: float, widths: Sequence[int] = (6,), *, sharey: bool = True
+) -> tuple[Figure, Any]:
+    # Not pyplot, whose global state widgets on other threads could disturb.
+    width = min(7.5, 1.3 * sum(widths))
+    figure = Figure((width, height), layout=ConstrainedLayoutEngine(wspace=0.12), facecolor="white")
+    (all_axes,) = figure.subplots(1, len(widths), sharey=sharey, squeeze=False, width_ratios=widths)
+    for axes in all_axes:
+        axes.spines[["top", "right", "left"]].set_visible(False)
+        axes.tick_params(left=False, labelsize=9)
+    return figure, all_axes
+
+
+def draw_bars(axes: Any, rows: Sequence[tuple[str, Any]], title: str, odd: Sequence[bool]) -> None:
+    heights, colours = [float(v or 0) for _, v in rows], [RED if o else BLUE for o in odd]
+    drawn = axes.bar(
+        range(len(rows)),
+        heights,
+        0.65,
+        color=colours,
+        edgecolor="white",
+        hatch=["//" * o for o in odd],
+    )
+    labels = axes.bar_label(drawn, [spell(value) for _, value in rows], padding=2, fontsize=9)
+    for label, is_odd in zip(labels, odd, strict=True):
+        label.set(color=RED if is_odd else "black", weight="bold" if is_odd else "normal")
+    axes.set_xticks(range(len(rows)), [label for label, _ in rows])
+    axes.set_yticks([])
+    axes.margins(y=0.15)
+    heading(axes, title)
+
+
+def listed(rows: Sequence[tuple[str, Any]]) -> str:
+    return " ".join(f"{' '.join(label.split())}: {spell(value)}." for label, value in rows)
+
+
+def show_figure(figure: Figure, words: str) -> None:
+    """The words say all that the picture does, for screen readers and for nbval to compare."""
+    image = BytesIO()
+    figure.savefig(image, format="png", dpi=DPI, metadata={"Software": None})
+    bundle = {"image/png": b64encode(image.getvalue()).decode(), "text/plain": words}
+    display(
+        bundle,
+        raw=True,
+        metadata={"image/png": {"width": round(96 * figure.get_figwidth()), "alt": words}},
+    )

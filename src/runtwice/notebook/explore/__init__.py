@@ -1,0 +1,9 @@
+"""Widgets to play with. Each really runs its loads, on a private copy of the warehouse."""
+
+from runtwice.notebook.explore.backfills import backfills
+from runtwice.notebook.explore.dialects import dialects
+from runtwice.notebook.explore.lookback import lookback
+from runtwice.notebook.explore.merges import merges
+from runtwice.notebook.explore.runs import crashes, reruns, schedules
+
+__all__ = ["backfills", "crashes", "dialects", "lookback", "merges", "reruns", "schedules"]

@@ -1,0 +1,98 @@
+-- right: scoped-by-source
+MERGE INTO menus AS t
+USING stg_menu AS s ON t.store = $store AND t.product = s.product
+WHEN MATCHED THEN UPDATE SET price = s.price
+WHEN NOT MATCHED THEN INSERT (store, product, price, listed_on) VALUES ($store, s.product, s.price, DATE '{{ ds }}')
+WHEN NOT MATCHED BY SOURCE AND t.store = $store THEN DELETE;
+
+-- right: three-statements
+BEGIN;
+INSERT INTO menus SELECT $store, product, 0, DATE '{{ ds }}' FROM (SELECT product FROM stg_menu EXCEPT SELECT product FROM menus WHERE store = $store);
+UPDATE menus SET price = (SELECT price FROM stg_menu s WHERE s.product = menus.product) WHERE store = $store;
+DELETE FROM menus WHERE store = $store AND price IS NULL;
+COMMIT;
+
+-- right: stage-then-replace
+CREATE OR REPLACE TABLE next_menu AS
+SELECT $store AS store, s.product, s.price, coalesce(m.listed_on, DATE '{{ ds }}') AS listed_on
+FROM stg_menu s LEFT JOIN menus m ON m.product = s.product AND m.store = $store;
+BEGIN;
+DELETE FROM menus WHERE store = $store;
+INSERT INTO menus FROM next_menu;
+COMMIT;
+DROP TABLE next_menu;
+
+-- right: rebuild-whole-table
+CREATE OR REPLACE TABLE menus AS
+SELECT * FROM menus WHERE store <> $store
+UNION ALL
+SELECT $store::VARCHAR, s.product, s.price,
+    coalesce((SELECT listed_on FROM menus m WHERE m.store = $store AND m.product = s.product), DATE '{{ ds }}')
+FROM stg_menu s;
+
+-- wrong listed: resets-date-on-price-change
+-- A listed product changes price on a later day.
+MERGE INTO menus AS t
+USING stg_menu AS s ON t.store = $store AND t.product = s.product
+WHEN MATCHED AND t.price <> s.price THEN UPDATE SET price = s.price, listed_on = DATE '{{ ds }}'
+WHEN NOT MATCHED THEN INSERT (store, product, price, listed_on) VALUES ($store, s.product, s.price, DATE '{{ ds }}')
+WHEN NOT MATCHED BY SOURCE AND t.store = $store THEN DELETE;
+
+-- wrong listed: no-store-in-join
+-- Two stores list the same product.
+MERGE INTO menus AS t
+USING stg_menu AS s ON t.product = s.product
+WHEN MATCHED THEN UPDATE SET price = s.price
+WHEN NOT MATCHED THEN INSERT (store, product, price, listed_on) VALUES ($store, s.product, s.price, DATE '{{ ds }}')
+WHEN NOT MATCHED BY SOURCE AND t.store = $store THEN DELETE;
+
+-- wrong crash: no-transaction
+-- A crash after the DELETE, in a run that drops one product and adds another.
+DELETE FROM menus WHERE store = $store AND product NOT IN (SELECT product FROM stg_menu);
+MERGE INTO menus AS t
+USING stg_menu AS s ON t.store = $store AND t.product = s.product
+WHEN MATCHED THEN UPDATE SET price = s.price
+WHEN NOT MATCHED THEN INSERT (store, product, price, listed_on) VALUES ($store, s.product, s.price, DATE '{{ ds }}');
+
+-- wrong gone: skips-empty-menu
+-- A store with products sends an empty batch.
+MERGE INTO menus AS t
+USING stg_menu AS s ON t.store = $store AND t.product = s.product
+WHEN MATCHED THEN UPDATE SET price = s.price
+WHEN NOT MATCHED THEN INSERT (store, product, price, listed_on) VALUES ($store, s.product, s.price, DATE '{{ ds }}')
+WHEN NOT MATCHED BY SOURCE AND t.store = $store AND EXISTS (SELECT 1 FROM stg_menu) THEN DELETE;
+
+-- wrong other-stores: store-like
+-- Store names that hold a wildcard, such as 'st_1' beside 'st-1'.
+MERGE INTO menus AS t
+USING stg_menu AS s ON t.store = $store AND t.product = s.product
+WHEN MATCHED THEN UPDATE SET price = s.price
+WHEN NOT MATCHED THEN INSERT (store, product, price, listed_on) VALUES ($store, s.product, s.price, DATE '{{ ds }}')
+WHEN NOT MATCHED BY SOURCE AND t.store LIKE $store THEN DELETE;
+
+-- wrong other-stores: store-case-blind
+-- Two stores whose names differ only in case.
+MERGE INTO menus AS t
+USING stg_menu AS s ON t.store = $store AND t.product = s.product
+WHEN MATCHED THEN UPDATE SET price = s.price
+WHEN NOT MATCHED THEN INSERT (store, product, price, listed_on) VALUES ($store, s.product, s.price, DATE '{{ ds }}')
+WHEN NOT MATCHED BY SOURCE AND lower(t.store) = lower($store) THEN DELETE;
+
+-- wrong listed: borrows-other-stores-date
+-- A store adds a product that another store listed on an earlier day.
+CREATE TEMP TABLE n AS SELECT $store AS store, s.product, s.price,
+    coalesce((SELECT listed_on FROM menus m WHERE m.product = s.product ORDER BY m.store = $store DESC, listed_on LIMIT 1), DATE '{{ ds }}') AS listed_on
+FROM stg_menu s;
+BEGIN;
+DELETE FROM menus WHERE store = $store;
+INSERT INTO menus FROM n;
+COMMIT;
+
+-- wrong listed: remembers-first-listing
+-- A product is dropped and listed again on a later day.
+BEGIN;
+CREATE TABLE IF NOT EXISTS first_listed (store VARCHAR, product VARCHAR, listed_on DATE, PRIMARY KEY (store, product));
+INSERT OR IGNORE INTO first_listed SELECT $store, product, DATE '{{ ds }}' FROM stg_menu;
+DELETE FROM menus WHERE store = $store;
+INSERT INTO menus SELECT f.store, s.product, s.price, f.listed_on FROM stg_menu s JOIN first_listed f USING (product) WHERE f.store = $store;
+COMMIT;
