@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import date
 
 from runtwice.checker.exercise import Exercise
@@ -11,7 +10,8 @@ from runtwice.checker.tables import Column, State, Table
 from runtwice.exercises.shop import NAMES, key, money, text
 from runtwice.exercises.worlds.feed import Feed
 from runtwice.exercises.worlds.files import FILE_SALES, LANDING, LEDGER, Files
-from runtwice.exercises.worlds.keyed import Entry, Keyed, by_change
+from runtwice.exercises.worlds.incremental import Incremental
+from runtwice.exercises.worlds.keyed import Entry, by_change
 from runtwice.exercises.worlds.late_writes import (
     ORDERS,
     SRC_ORDERS,
@@ -32,36 +32,6 @@ USING (
     SELECT * FROM src_orders
     WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM orders)
 {UPSERT}"""
-
-
-@dataclass(frozen=True)
-class Incremental:
-    """A target, keyed by its first column, that must equal a query on a feed."""
-
-    world: Feed
-    query: Callable[[State], list[Row]]
-    situation: Callable[[Entry, Scene], str]
-
-    def model(self, scene: Scene) -> State:
-        return {self.world.targets[0].name: self.query(self.world.untampered(scene))}
-
-    def promises(self, *own: tuple[str, str, int]) -> tuple[Promise, ...]:
-        table = self.world.targets[0]
-        keyed = Keyed(table, (table.columns[0].name,), self._situation)
-        return (
-            *(keyed.promise(*each) for each in own),
-            keyed.promise("incremental", "It leaves alone what has not changed for over an hour"),
-            crash_promise(atomic=False),
-        )
-
-    def _situation(self, entry: Entry, scene: Scene) -> str:
-        if by_change(entry, scene) == "untouched":
-            copied = [row for row in self.query(scene.sources) if row[0] == entry.key]
-            if copied != entry.now and all(
-                r in scene.after[self.world.targets[0].name] for r in copied
-            ):
-                return "incremental"
-        return self.situation(entry, scene)
 
 
 def all_orders(sources: State) -> list[Row]:

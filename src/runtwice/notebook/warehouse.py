@@ -104,23 +104,30 @@ class Snapshot:
     """What is committed in the warehouse now, for widgets to try things on without harming it."""
 
     def __init__(self) -> None:
-        self._folder = TemporaryDirectory(prefix="runtwice-")
-        self._file = literal(str(Path(self._folder.name, "snapshot.duckdb")))
-        with current().database.cursor() as connection:
-            connection.execute(f"ATTACH {self._file} AS snapshot")
+        with _scratch_file() as file, current().database.cursor() as connection:
+            connection.execute(f"ATTACH {literal(str(file))} AS snapshot")
             try:
                 connection.execute("COPY FROM DATABASE memory TO snapshot")
             finally:
                 connection.execute("DETACH snapshot")
+            self._content = file.read_bytes()  # a file would outlast a kernel that is killed
 
     @contextmanager
     def open(self) -> Iterator[Connection]:
         with closing(connect(threads=1)) as database:
-            database.execute(
-                f"ATTACH {self._file} AS snapshot (READ_ONLY);"
-                "COPY FROM DATABASE snapshot TO memory; DETACH snapshot"
-            )
+            with _scratch_file() as file:
+                file.write_bytes(self._content)
+                database.execute(
+                    f"ATTACH {literal(str(file))} AS snapshot (READ_ONLY);"
+                    "COPY FROM DATABASE snapshot TO memory; DETACH snapshot"
+                )
             yield database
+
+
+@contextmanager
+def _scratch_file() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="runtwice-") as folder:
+        yield Path(folder, "snapshot.duckdb")
 
 
 _warehouses: list[Warehouse] = []

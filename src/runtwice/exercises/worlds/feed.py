@@ -5,7 +5,7 @@ Each source's first column is its id, and its last is `updated_at`.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
@@ -13,125 +13,16 @@ from runtwice.checker.dice import Dice
 from runtwice.checker.promise import Scene
 from runtwice.checker.story import ON_TIME, PLAIN_DAY, Change, Moment, Run, Story
 from runtwice.checker.tables import Column, State, Table
-from runtwice.checker.world import Plot, World
+from runtwice.checker.world import World
 from runtwice.exercises.worlds.calendar import DELAYS, HOUR, MINUTE, TICK, awkward_days
-from runtwice.exercises.worlds.late_writes import MORNING, NOW, REACH, is_out_of_reach, newest
+from runtwice.exercises.worlds.feed_writer import ABSENT, Writer, editable
+from runtwice.exercises.worlds.late_writes import MORNING, NOW, is_out_of_reach, newest
 from runtwice.plumbing.diff import Row, spell_row
 from runtwice.plumbing.template import DAY
-
-IDS = range(1, 700)
-UNRELATED, ABSENT = 998, 999  # an id that no row refers to, and one that no row has
 
 
 def each_alone(sources: State) -> Iterable[Sequence[Row]]:
     return ([row] for rows in sources.values() for row in rows)
-
-
-class Writer(Plot):
-    """Makes legal writes, at the source's own time, which may lag days behind the runs."""
-
-    def __init__(self, world: "Feed", dice: Dice, odd: float = 0, now: datetime = MORNING) -> None:
-        super().__init__()
-        self.world, self.dice, self.odd, self.now = world, dice, odd, now
-        self.day = datetime.combine(now, time())
-        self.false_by = 9500 * DAY if world.false_stamps else None
-        self._ids = {
-            table.columns[0].name: dice.shuffled(IDS)
-            + [
-                n
-                for n in dice.awkward(table.columns[0])
-                if odd and n not in (*IDS, UNRELATED, ABSENT)
-            ]
-            for table in world.sources
-        }
-
-    def value(self, column: Column) -> Any:
-        if column.type == "DATE":  # some are entered days afterwards
-            return (
-                self.now - self.dice.choice((0, 0, 1, 3, 40) if self.odd else (0, 0, 1)) * DAY
-            ).date()
-        if table := self.world.referred_to(column):  # one of its rows, perhaps one to come
-            present = [row[0] for row in self.rows(table).values()]
-            return self.dice.choice(present[-6:] + self._ids[column.name][-2:])
-        return self.dice.value(column, self.odd)
-
-    def insert(self, table: Table, **values: Any) -> int:
-        first, *middle, _ = table.columns
-        if first.name not in values:
-            values[first.name] = self._ids[first.name].pop()
-        chosen = {column.name: self.value(column) for column in middle}
-        self.add(table, table.row(**{**chosen, "updated_at": self.now, **values}))
-        return next(reversed(self.rows(table)))
-
-    def rewrite(self, table: Table, handle: int, **values: Any) -> None:
-        self.edit(table, handle, **{"updated_at": self.now, **values})
-
-    def change(self, table: Table, handle: int, column: Column | None = None, **stamp: Any) -> None:
-        column = column or self.dice.choice(editable(table))
-        old = getattr(self.rows(table)[handle], column.name)
-        values = (self.value(column) for _ in range(20))
-        new = next((value for value in values if value != old), old)
-        self.rewrite(table, handle, **{column.name: new}, **stamp)
-
-    def write(self, later: timedelta = NOW) -> None:
-        """Writes of every kind, under one stamp."""
-        self.now += later
-        for table in self.world.sources:
-            handles = self.dice.shuffled(self.rows(table))
-            for handle in handles[:2]:
-                self.change(table, handle)
-            self.insert(table)
-            self.insert(table)
-            if self.world.deletes and self.dice.random() < 0.5:
-                self.remove(table, *handles[2:4])
-            if self.false_by and len(handles) > 6 and self.dice.random() < 0.5:
-                self.insert(table, updated_at=self.now + self.false_by)
-                self.change(table, handles[2], updated_at=self.now + self.false_by + HOUR)
-
-    def load(self, days_on: int = 0, delay: timedelta = ON_TIME) -> None:
-        self.day = max(self.day + days_on * DAY, datetime.combine(self.now, time()))
-        self.run(self.day, delay=delay)
-
-    def end_by_tampering(self, *, with_news: bool, busy: Table | None = None) -> Story:
-        """What the source never does. Only a load that copies too much will notice.
-
-        With `busy`, the other tables fall quiet first, and so keep an old mark.
-        """
-        tables = self.world.sources
-        for later in (HOUR, REACH + TICK):
-            self.now += later
-            for table in reversed(tables):
-                self.insert(table, **self.apart(table))
-        if busy:
-            self.now += HOUR
-            for handle in list(self.rows(busy)):
-                self.rewrite(busy, handle)
-            self.now += REACH + TICK
-            self.insert(busy, **{busy.columns[0].name: UNRELATED})
-        self.load()
-        before = self._state()
-        for table in tables if with_news else ():
-            self.now += MINUTE
-            self.insert(table, **self.apart(table))
-        dormant = self.world.dormant(before, self._state())
-        for table in self.world.sources:
-            for handle, row in list(self.rows(table).items()):
-                if row in dormant:
-                    self.change(table, handle, editable(table)[-1], updated_at=row.updated_at)
-        self.load(with_news)
-        return self.story
-
-    def apart(self, table: Table) -> dict[str, Any]:
-        """A day of its own, so that the new row wakes no old one."""
-        day = (self.now - (100 + len(self.rows(table))) * DAY).date()
-        return {column.name: day for column in table.columns if column.type == "DATE"}
-
-    def _state(self) -> State:
-        return {table.name: list(self.rows(table).values()) for table in self.world.sources}
-
-
-def editable(table: Table) -> list[Column]:
-    return [column for column in table.columns[1:-1] if column.type != "DATE"]
 
 
 @dataclass
@@ -166,32 +57,28 @@ class Feed(World):
         }
 
     def permits(self, story: Sequence[Moment]) -> bool:
-        calm = not any(moment.run.crash_after for moment in story)
         horizon = max(moment.run.clock or moment.run.end + ON_TIME for moment in story) + DAY
-        top, before = datetime.min, story[0].sources
+        top = datetime.min
         for moment in story:
-            end, seen = moment.run.end, top
+            seen, tamperable = top, self._tamperable(story) if moment is story[-1] else set()
             for _, old, new in moment.changes:
                 if not new:
-                    if not self.deletes:
-                        return False
-                elif old and _fixed(old) != _fixed(new):
-                    return False
-                elif new.updated_at >= end:
-                    if not self.false_stamps or new.updated_at < horizon:
-                        return False
-                elif new.updated_at < seen and not (
-                    calm
-                    and moment is story[-1]
-                    and old
-                    and old.updated_at == new.updated_at
-                    and new in self.dormant(_true(before, end), _true(moment.sources, end))
-                ):
-                    return False
+                    is_legal = self.deletes
+                elif new.updated_at >= moment.run.end:
+                    is_legal = self.false_stamps and new.updated_at >= horizon
                 else:
+                    is_tampered = old and old.updated_at == new.updated_at and new in tamperable
+                    is_legal = new.updated_at >= seen or bool(is_tampered)
                     top = max(top, new.updated_at)
-            before = moment.sources
+                if not is_legal or (old and new and _fixed(old) != _fixed(new)):
+                    return False
         return all(one.run.start <= two.run.start for one, two in pairwise(story))
+
+    def _tamperable(self, story: Sequence[Moment]) -> set[Row]:
+        """Only before a story's last run, so that no later run can rightly pick the edit up."""
+        if len(story) < 2 or any(moment.run.crash_after for moment in story):
+            return set()
+        return self.dormant(*(_true(moment.sources, story[-1].run.end) for moment in story[-2:]))
 
     def describe(
         self, table: Table, changes: Sequence[Change], before: State, run: Run
