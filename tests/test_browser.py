@@ -115,10 +115,12 @@ def test_the_widgets_of_units_04_to_07_respond(session):
         lab.menu("Run", "Run All Cells")
         return lab.cell(f"explore.{name}")
 
-    expect(widget := widget_in("04-keyed-upserts", "merges")).to_contain_text("deletes the target")
+    expect(widget := widget_in("04-keyed-upserts", "merges")).to_contain_text("Which clause")
     press(widget, "Next")
-    expect(widget).to_contain_text("No clause applies")
+    expect(widget.locator("mark")).to_contain_text("THEN DELETE")
     press(widget, "update_first")
+    expect(widget).to_contain_text("Which clause")
+    press(widget, "Next")
     expect(widget.locator("mark")).to_contain_text("THEN UPDATE")
     lab.screenshot("merge-widget", widget)
 

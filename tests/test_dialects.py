@@ -10,6 +10,7 @@ from known_answers import KNOWN
 from runtwice.exercises import EXERCISES
 from runtwice.plumbing.dialects.compare import Bench, Case, Data, on_postgres, on_sqlite
 from runtwice.plumbing.dialects.model import ModelScript
+from runtwice.plumbing.dialects.syntax import FUNCTIONS
 from runtwice.plumbing.dialects.vendors import BIGQUERY, POSTGRES, SNOWFLAKE, SNOWFLAKE_UNCHECKED
 from runtwice.plumbing.errors import LoadError
 
@@ -152,6 +153,10 @@ PROBES |= {
     ),
     "an insert when matched": (then("INSERT VALUES (1, 1)"), *[ERROR] * 3),
     "a function of DuckDB's": (then("UPDATE SET v = list_max([1, 2])"), *[ERROR] * 3),
+    "DISTINCT ON, out of order": (
+        case("INSERT INTO t SELECT DISTINCT ON (k) k, v FROM s ORDER BY v"),
+        *[ERROR] * 3,
+    ),
     "foreign words in a string": (then("UPDATE SET v = length('QUALIFY ::')"), *["1:10 2:20"] * 3),
 }
 
@@ -184,6 +189,12 @@ def test_a_real_postgres_agrees(postgres, name):
 def test_a_known_gap_is_still_a_gap(bench, postgres, error):
     assert error in on_postgres(KNOWN_GAPS[error], postgres).error
     assert not bench.model(KNOWN_GAPS[error], POSTGRES).error
+
+
+def test_the_table_of_functions_is_right_about_postgres(postgres):
+    with postgres.connect() as connection:
+        real = {name for (name,) in connection.execute("SELECT proname FROM pg_proc")}
+    assert real & set(FUNCTIONS) == {name for name, has in FUNCTIONS.items() if "postgres" in has}
 
 
 def random_rows(dice, *, unique=False):

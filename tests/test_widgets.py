@@ -55,6 +55,7 @@ def test_the_merge_widget_gives_each_row_its_clause(notebook):
     )
     notebook.run("explore.merges(sync)")
     for words in (
+        "Which clause will take",
         "<mark>WHEN MATCHED THEN UPDATE BY NAME</mark>",
         "Which of them wins is not defined",
         "matches no target row. No clause applies",
@@ -63,6 +64,7 @@ def test_the_merge_widget_gives_each_row_its_clause(notebook):
     ):
         assert words in notebook.html
         notebook.click("Next")
+    assert "<b>updated</b></td><td>Tea" in notebook.html
     notebook.click("Back")
     assert "No source row matches" in notebook.html
     assert len(notebook.rows("FROM stock")) == 2
@@ -81,11 +83,14 @@ def test_the_dialect_widget_runs_what_is_typed(notebook):
     assert "Duplicate row detected" in notebook.html and "&lt;b&gt;" in notebook.html
     statement, stock, counts = (w for w in notebook.widgets if isinstance(w, ipywidgets.Textarea))
     for box, text, words in (
+        (statement, MERGE + "WHEN MATCHED THEN UPDATE SET units = s.unit", "&#34;unit&#34;"),
+        (counts, "('Tea', 1)", "Binder Error"),
+        (statement, "INSERT INTO stock SELECT * FROM counts", "SQLite"),
         (counts, "('Tea', 71)", "<td>71</td>"),
         (counts, "", "<td>10</td>"),
         (statement, MERGE + "WHEN NOT MATCHED BY SOURCE THEN DELETE", "Snowflake does not accept"),
         (statement, "DELETE FROM stock; SELECT 1", "exactly one statement"),
-        (stock, "('Tea')", "2 columns"),
+        (stock, "('Tea')", "The rows of stock cannot be read"),
     ):
         box.value = text
         notebook.click("Run on")

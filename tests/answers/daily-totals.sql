@@ -185,3 +185,78 @@ WHEN MATCHED THEN UPDATE BY NAME
 WHEN NOT MATCHED THEN INSERT BY NAME;
 UPDATE watermark SET high_water = (SELECT max(updated_at) FROM src_sales);
 COMMIT;
+
+-- right: own-mirror-of-sales
+CREATE TABLE IF NOT EXISTS sales_mirror (sale_id INTEGER PRIMARY KEY, sale_date DATE, amount DECIMAL(10,2), updated_at TIMESTAMP);
+BEGIN;
+CREATE TEMP TABLE batch AS SELECT * FROM src_sales WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM sales_mirror);
+INSERT OR REPLACE INTO sales_mirror SELECT * FROM batch;
+MERGE INTO daily_totals AS t USING (
+    SELECT sale_date, count(*) AS sales, sum(amount) AS revenue FROM sales_mirror
+    WHERE sale_date IN (SELECT sale_date FROM batch)
+    GROUP BY sale_date
+) AS s ON t.sale_date = s.sale_date
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+COMMIT;
+
+-- right: having-with-lookback-no-transaction
+CREATE TEMP TABLE fresh AS
+SELECT sale_date, count(*) AS sales, sum(amount) AS revenue FROM src_sales GROUP BY sale_date
+HAVING max(updated_at) >= (SELECT coalesce(high_water - INTERVAL 1 HOUR, '-infinity') FROM watermark);
+DELETE FROM daily_totals WHERE sale_date IN (SELECT sale_date FROM fresh);
+INSERT INTO daily_totals SELECT * FROM fresh;
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM src_sales);
+
+-- wrong incremental: everything-since-earliest-touched-date
+-- An early date gets a new write while a later, all-old date has an altered sale.
+BEGIN;
+MERGE INTO daily_totals AS t USING (
+    SELECT sale_date, count(*) AS sales, sum(amount) AS revenue FROM src_sales
+    WHERE sale_date >= (SELECT min(sale_date) FROM src_sales WHERE updated_at >= (SELECT coalesce(high_water, '-infinity') FROM watermark))
+    GROUP BY sale_date
+) AS s ON t.sale_date = s.sale_date
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM src_sales);
+COMMIT;
+
+-- wrong whole: updates-only-when-revenue-moves
+-- A date gains a sale but its sum stays the same: a 0.00 sale, or an offsetting correction.
+BEGIN;
+MERGE INTO daily_totals AS t USING (
+    SELECT sale_date, count(*) AS sales, sum(amount) AS revenue FROM src_sales
+    WHERE sale_date IN (SELECT sale_date FROM src_sales WHERE updated_at >= (SELECT coalesce(high_water, '-infinity') FROM watermark))
+    GROUP BY sale_date
+) AS s ON t.sale_date = s.sale_date
+WHEN MATCHED AND t.revenue <> s.revenue THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM src_sales);
+COMMIT;
+
+-- wrong new: skips-run-when-mark-has-not-moved
+-- The only writes since the last run tie with the mark.
+BEGIN;
+MERGE INTO daily_totals AS t USING (
+    SELECT sale_date, count(*) AS sales, sum(amount) AS revenue FROM src_sales
+    WHERE sale_date IN (SELECT sale_date FROM src_sales WHERE updated_at >= (SELECT coalesce(high_water, '-infinity') FROM watermark))
+      AND (SELECT max(updated_at) FROM src_sales) > (SELECT coalesce(high_water, '-infinity') FROM watermark)
+    GROUP BY sale_date
+) AS s ON t.sale_date = s.sale_date
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM src_sales);
+COMMIT;
+
+-- wrong new: thirty-day-horizon
+-- A sale is entered or corrected more than 30 days after its sale_date.
+BEGIN;
+MERGE INTO daily_totals AS t USING (
+    SELECT sale_date, count(*) AS sales, sum(amount) AS revenue FROM src_sales
+    WHERE sale_date IN (SELECT sale_date FROM src_sales WHERE updated_at >= (SELECT coalesce(high_water, '-infinity') FROM watermark)) AND sale_date >= DATE '{{ ds }}' - 30
+    GROUP BY sale_date
+) AS s ON t.sale_date = s.sale_date
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM src_sales);
+COMMIT;

@@ -124,3 +124,52 @@ CREATE TABLE IF NOT EXISTS archive AS FROM landing LIMIT 0;
 INSERT INTO archive SELECT * FROM landing WHERE file_name NOT IN (SELECT file_name FROM archive);
 CREATE OR REPLACE TABLE sales AS SELECT sale_id, amount FROM archive;
 CREATE OR REPLACE TABLE loaded_files AS SELECT DISTINCT file_name FROM archive;
+
+-- right: archive-and-rebuild
+CREATE TABLE IF NOT EXISTS archive (file_name VARCHAR, sale_id INTEGER, amount DECIMAL(10,2));
+INSERT INTO archive SELECT * FROM landing ANTI JOIN archive USING (file_name);
+BEGIN;
+CREATE OR REPLACE TABLE sales AS SELECT sale_id, amount FROM archive;
+CREATE OR REPLACE TABLE loaded_files AS SELECT DISTINCT file_name FROM archive;
+COMMIT;
+
+-- right: ledger-first-in-a-transaction
+CREATE OR REPLACE TABLE pending AS SELECT file_name FROM landing EXCEPT SELECT file_name FROM loaded_files;
+BEGIN;
+INSERT INTO loaded_files FROM pending;
+INSERT INTO sales SELECT sale_id, amount FROM landing SEMI JOIN pending USING (file_name);
+DROP TABLE pending;
+COMMIT;
+
+-- wrong once: distinct-within-a-file
+-- One file holds the same row twice.
+BEGIN;
+CREATE TEMP TABLE batch AS SELECT DISTINCT * FROM landing WHERE file_name NOT IN (SELECT file_name FROM loaded_files);
+INSERT INTO sales SELECT sale_id, amount FROM batch;
+INSERT INTO loaded_files SELECT DISTINCT file_name FROM batch;
+COMMIT;
+
+-- wrong any-order: case-blind-names-too
+-- A file lands whose name differs only in case from one already loaded.
+BEGIN;
+CREATE TEMP TABLE batch AS SELECT * FROM landing WHERE lower(file_name) NOT IN (SELECT lower(file_name) FROM loaded_files);
+INSERT INTO sales SELECT sale_id, amount FROM batch;
+INSERT INTO loaded_files SELECT DISTINCT file_name FROM batch;
+COMMIT;
+
+-- wrong once: new-since-last-listing
+-- A file is cleared away, a run passes, and then the file is sent again.
+BEGIN;
+CREATE TABLE IF NOT EXISTS last_listing (file_name VARCHAR);
+INSERT INTO sales SELECT sale_id, amount FROM landing ANTI JOIN last_listing USING (file_name);
+INSERT INTO loaded_files SELECT file_name FROM landing EXCEPT SELECT file_name FROM loaded_files;
+DELETE FROM last_listing;
+INSERT INTO last_listing SELECT DISTINCT file_name FROM landing;
+COMMIT;
+
+-- wrong any-order: multiset-difference
+-- A loaded file is cleared away, and a new file holds a row equal to one of its rows.
+BEGIN;
+INSERT INTO sales SELECT sale_id, amount FROM landing EXCEPT ALL SELECT sale_id, amount FROM sales;
+INSERT INTO loaded_files SELECT DISTINCT file_name FROM landing WHERE file_name NOT IN (SELECT file_name FROM loaded_files);
+COMMIT;

@@ -218,3 +218,81 @@ WHEN NOT MATCHED THEN INSERT BY NAME;
 UPDATE watermark SET high_water = (SELECT max(updated_at) FROM (
     SELECT updated_at FROM src_orders UNION ALL SELECT updated_at FROM src_customers));
 COMMIT;
+
+-- right: per-table-marks-with-lookback
+CREATE TABLE IF NOT EXISTS table_marks (name VARCHAR PRIMARY KEY, mark TIMESTAMP);
+MERGE INTO order_report AS t USING (
+    SELECT o.order_id, o.status, c.name
+    FROM src_orders AS o LEFT JOIN src_customers AS c ON c.customer_id = o.customer_id
+    WHERE o.updated_at >= (SELECT coalesce(max(mark) - INTERVAL 1 HOUR, '-infinity') FROM table_marks WHERE name = 'orders')
+       OR c.updated_at >= (SELECT coalesce(max(mark) - INTERVAL 1 HOUR, '-infinity') FROM table_marks WHERE name = 'customers')
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+INSERT INTO table_marks
+SELECT 'orders', max(updated_at) FROM src_orders UNION ALL SELECT 'customers', max(updated_at) FROM src_customers
+ON CONFLICT DO UPDATE SET mark = excluded.mark;
+
+-- right: mirror-both-sides
+CREATE TABLE IF NOT EXISTS my_orders (order_id INTEGER PRIMARY KEY, customer_id INTEGER, status VARCHAR, updated_at TIMESTAMP);
+CREATE TABLE IF NOT EXISTS my_customers (customer_id INTEGER PRIMARY KEY, name VARCHAR, updated_at TIMESTAMP);
+INSERT OR REPLACE INTO my_orders SELECT * FROM src_orders WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM my_orders);
+INSERT OR REPLACE INTO my_customers SELECT * FROM src_customers WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM my_customers);
+MERGE INTO order_report AS t USING (
+    SELECT o.order_id, o.status, c.name FROM my_orders AS o LEFT JOIN my_customers AS c USING (customer_id)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED AND (t.status <> s.status OR t.name IS DISTINCT FROM s.name) THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- wrong incremental: mark-of-the-slower-table
+-- Customers are quiet while orders move on for hours; an old order whose customer is old or absent is altered.
+BEGIN;
+MERGE INTO order_report AS t USING (
+    SELECT o.order_id, o.status, c.name
+    FROM src_orders AS o LEFT JOIN src_customers AS c ON c.customer_id = o.customer_id
+    WHERE o.updated_at >= (SELECT coalesce(high_water, '-infinity') FROM watermark) OR c.updated_at >= (SELECT coalesce(high_water, '-infinity') FROM watermark)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+UPDATE watermark SET high_water = least((SELECT max(updated_at) FROM src_orders), (SELECT max(updated_at) FROM src_customers));
+COMMIT;
+
+-- wrong orders: keeps-the-previous-name
+-- An order moves to a customer who is not there yet.
+BEGIN;
+MERGE INTO order_report AS t USING (
+    SELECT o.order_id, o.status, c.name
+    FROM src_orders AS o LEFT JOIN src_customers AS c ON c.customer_id = o.customer_id
+    WHERE o.updated_at >= (SELECT coalesce(high_water, '-infinity') FROM watermark) OR c.updated_at >= (SELECT coalesce(high_water, '-infinity') FROM watermark)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE SET status = s.status, name = coalesce(s.name, t.name)
+WHEN NOT MATCHED THEN INSERT BY NAME;
+UPDATE watermark SET high_water = greatest((SELECT max(updated_at) FROM src_orders), (SELECT max(updated_at) FROM src_customers));
+COMMIT;
+
+-- wrong customers: strict-on-the-customer-side
+-- A customer is renamed with a stamp equal to the mark, and their order is earlier.
+BEGIN;
+MERGE INTO order_report AS t USING (
+    SELECT o.order_id, o.status, c.name
+    FROM src_orders AS o LEFT JOIN src_customers AS c ON c.customer_id = o.customer_id
+    WHERE o.updated_at >= (SELECT coalesce(high_water, '-infinity') FROM watermark) OR c.updated_at > (SELECT coalesce(high_water, '-infinity') FROM watermark)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+UPDATE watermark SET high_water = greatest((SELECT max(updated_at) FROM src_orders), (SELECT max(updated_at) FROM src_customers));
+COMMIT;
+
+-- wrong incremental: mark-from-joined-rows-only
+-- The newest customer has no orders; the newest one who does is old, has only old orders, and is altered.
+BEGIN;
+MERGE INTO order_report AS t USING (
+    SELECT o.order_id, o.status, c.name
+    FROM src_orders AS o LEFT JOIN src_customers AS c ON c.customer_id = o.customer_id
+    WHERE o.updated_at >= (SELECT coalesce(high_water, '-infinity') FROM watermark) OR c.updated_at >= (SELECT coalesce(high_water, '-infinity') FROM watermark)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+UPDATE watermark SET high_water = (
+    SELECT max(greatest(o.updated_at, c.updated_at)) FROM src_orders AS o LEFT JOIN src_customers AS c USING (customer_id));
+COMMIT;

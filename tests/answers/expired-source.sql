@@ -103,3 +103,46 @@ BEGIN;
 DELETE FROM sales WHERE sold_at::DATE = DATE '{{ ds }}' AND DATE '{{ ds }}' >= (SELECT kept_from FROM retention);
 INSERT INTO sales SELECT DISTINCT sale_id, sold_at, store, amount FROM stg_sales WHERE sold_at::DATE = DATE '{{ ds }}' AND DATE '{{ ds }}' >= (SELECT kept_from FROM retention);
 COMMIT;
+
+-- right: fails-late-before-commit
+BEGIN;
+DELETE FROM sales WHERE sold_at::DATE = DATE '{{ ds }}';
+INSERT INTO sales SELECT * FROM stg_sales WHERE sold_at::DATE = DATE '{{ ds }}';
+SELECT CASE WHEN kept_from > DATE '{{ ds }}' THEN error('{{ ds }} has expired') END FROM retention;
+COMMIT;
+
+-- right: quiet-rebuild
+CREATE OR REPLACE TABLE sales AS
+SELECT * FROM sales WHERE sold_at::DATE <> DATE '{{ ds }}' OR DATE '{{ ds }}' < (SELECT kept_from FROM retention)
+UNION ALL
+SELECT * FROM stg_sales WHERE sold_at::DATE = DATE '{{ ds }}' AND DATE '{{ ds }}' >= (SELECT kept_from FROM retention);
+
+-- wrong kept: remembers-highest-kept-from-too
+-- kept_from moves back after a run has seen it higher, and a restored day is run.
+CREATE TABLE IF NOT EXISTS horizons (kept_from DATE);
+INSERT INTO horizons SELECT kept_from FROM retention;
+BEGIN;
+DELETE FROM sales WHERE sold_at::DATE = DATE '{{ ds }}' AND DATE '{{ ds }}' >= (SELECT max(kept_from) FROM horizons);
+INSERT INTO sales SELECT * FROM stg_sales WHERE sold_at::DATE = DATE '{{ ds }}' AND DATE '{{ ds }}' >= (SELECT max(kept_from) FROM horizons);
+COMMIT;
+
+-- wrong leftovers: loads-expired-day-if-never-loaded
+-- An expired day that sales lacks still has some rows in staging.
+BEGIN;
+DELETE FROM sales WHERE sold_at::DATE = DATE '{{ ds }}' AND DATE '{{ ds }}' >= (SELECT kept_from FROM retention);
+INSERT INTO sales SELECT * FROM stg_sales WHERE sold_at::DATE = DATE '{{ ds }}' AND NOT EXISTS (SELECT 1 FROM sales WHERE sold_at::DATE = DATE '{{ ds }}');
+COMMIT;
+
+-- wrong kept: also-requires-earlier-staging-rows
+-- A kept day that was loaded becomes empty, and staging has no earlier rows.
+BEGIN;
+DELETE FROM sales WHERE sold_at::DATE = DATE '{{ ds }}' AND DATE '{{ ds }}' >= (SELECT kept_from FROM retention) AND DATE '{{ ds }}' >= (SELECT min(sold_at)::DATE FROM stg_sales);
+INSERT INTO sales SELECT * FROM stg_sales WHERE sold_at::DATE = DATE '{{ ds }}' AND DATE '{{ ds }}' >= (SELECT kept_from FROM retention) AND DATE '{{ ds }}' >= (SELECT min(sold_at)::DATE FROM stg_sales);
+COMMIT;
+
+-- wrong survives: guards-on-the-interval-end
+-- ds is the day just before kept_from, and is partly purged.
+BEGIN;
+DELETE FROM sales WHERE sold_at::DATE = DATE '{{ ds }}' AND DATE '{{ ds }}' + 1 >= (SELECT kept_from FROM retention);
+INSERT INTO sales SELECT * FROM stg_sales WHERE sold_at::DATE = DATE '{{ ds }}' AND DATE '{{ ds }}' + 1 >= (SELECT kept_from FROM retention);
+COMMIT;

@@ -115,3 +115,56 @@ WHEN NOT MATCHED THEN INSERT BY NAME;
 CREATE TEMP TABLE batch AS SELECT * FROM src_orders WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM orders);
 UPDATE orders SET status = b.status, updated_at = b.updated_at FROM batch b WHERE orders.order_id = b.order_id;
 INSERT INTO orders SELECT * FROM batch WHERE order_id NOT IN (SELECT order_id FROM orders);
+
+-- right: own-mark-hour-lookback-no-transaction
+CREATE TABLE IF NOT EXISTS my_marks (mark TIMESTAMP);
+CREATE OR REPLACE TABLE my_batch AS SELECT * FROM src_orders WHERE updated_at >= (SELECT coalesce(max(mark) - INTERVAL 1 HOUR, '-infinity') FROM my_marks);
+DELETE FROM orders WHERE order_id IN (SELECT order_id FROM my_batch);
+INSERT INTO orders SELECT * FROM my_batch;
+INSERT INTO my_marks SELECT max(updated_at) FROM my_batch;
+
+-- right: rebuild-from-target-and-batch
+CREATE OR REPLACE TABLE orders AS
+WITH batch AS (SELECT * FROM src_orders WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM orders) AND updated_at < now())
+SELECT * FROM batch
+UNION ALL
+SELECT * FROM orders ANTI JOIN batch USING (order_id);
+
+-- wrong later: newer-stamp-only
+-- The newest order is rewritten with a new status and the same stamp.
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM orders)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED AND s.updated_at > t.updated_at THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- wrong later: status-change-only
+-- An order is rewritten with the same status and a later stamp.
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM orders)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED AND s.status <> t.status THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- wrong incremental: mark-rounded-to-the-day
+-- An old row, on the same date as the newest one, is altered: it is copied.
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(date_trunc('day', max(updated_at)), '-infinity') FROM orders)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- wrong crash: mark-saved-first
+-- A crash after the mark is saved and before the MERGE, with new rows at several stamps.
+CREATE TABLE IF NOT EXISTS my_marks (mark TIMESTAMP);
+CREATE TEMP TABLE since AS SELECT (SELECT coalesce(max(mark), '-infinity') FROM my_marks) AS mark;
+INSERT INTO my_marks SELECT max(updated_at) FROM src_orders;
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT mark FROM since)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;

@@ -74,3 +74,50 @@ MERGE INTO customers AS t
 USING (SELECT *, (SELECT coalesce(max(customer_id)::BIGINT, -9999999999) FROM customers) AS top FROM stg_customers) AS s ON t.customer_id = s.customer_id
 WHEN MATCHED THEN UPDATE SET name = s.name, town = s.town
 WHEN NOT MATCHED AND s.customer_id > s.top THEN INSERT (customer_id, name, town) VALUES (s.customer_id, s.name, s.town);
+
+-- right: on-conflict-changed-only
+INSERT INTO customers BY NAME SELECT * FROM stg_customers
+ON CONFLICT (customer_id) DO UPDATE SET name = excluded.name, town = excluded.town
+WHERE customers.name <> excluded.name OR customers.town IS DISTINCT FROM excluded.town;
+
+-- right: rebuild-and-swap
+CREATE OR REPLACE TABLE customers_next (customer_id INTEGER PRIMARY KEY, name VARCHAR, town VARCHAR);
+INSERT INTO customers_next BY NAME SELECT * FROM stg_customers;
+INSERT INTO customers_next SELECT * FROM customers ANTI JOIN stg_customers USING (customer_id);
+BEGIN;
+DROP TABLE customers;
+ALTER TABLE customers_next RENAME TO customers;
+COMMIT;
+
+-- wrong changed: blank-equals-null-too
+-- A town goes from NULL to '' (or back) while the name stays the same.
+MERGE INTO customers AS t USING (
+    SELECT * FROM stg_customers
+) AS s ON t.customer_id = s.customer_id
+WHEN MATCHED AND (t.name <> s.name OR coalesce(t.town, '') <> coalesce(s.town, '')) THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- wrong changed: seen-rows-ledger
+-- A customer moves from A to B and back to A: the third row has been seen before and is skipped.
+BEGIN;
+CREATE TABLE IF NOT EXISTS seen (customer_id INTEGER, town VARCHAR, name VARCHAR);
+MERGE INTO customers AS t USING (
+    SELECT * FROM stg_customers EXCEPT SELECT * FROM seen
+) AS s ON t.customer_id = s.customer_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+INSERT INTO seen SELECT * FROM stg_customers EXCEPT SELECT * FROM seen;
+COMMIT;
+
+-- wrong crash: update-then-insert-no-transaction
+-- A batch with both a changed and a new customer, and a crash after the UPDATE.
+UPDATE customers AS t SET name = s.name, town = s.town FROM stg_customers AS s WHERE t.customer_id = s.customer_id;
+INSERT INTO customers BY NAME SELECT * FROM stg_customers ON CONFLICT DO NOTHING;
+
+-- wrong changed: case-blind-change-test
+-- A name or town is corrected only in its case, such as 'mcdonald' to 'McDonald'.
+MERGE INTO customers AS t USING (
+    SELECT * FROM stg_customers
+) AS s ON t.customer_id = s.customer_id
+WHEN MATCHED AND (lower(t.name) <> lower(s.name) OR lower(t.town) IS DISTINCT FROM lower(s.town)) THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;

@@ -155,3 +155,72 @@ WHEN MATCHED THEN UPDATE BY NAME
 WHEN NOT MATCHED THEN INSERT BY NAME;
 DELETE FROM orders WHERE order_id IN (SELECT order_id FROM (FROM orders EXCEPT FROM src_orders));
 COMMIT;
+
+-- right: one-merge-over-all-ids
+MERGE INTO orders AS t
+USING (SELECT *, updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM orders) AS fresh FROM src_orders) AS s ON t.order_id = s.order_id
+WHEN MATCHED AND s.fresh THEN UPDATE SET status = s.status, updated_at = s.updated_at
+WHEN NOT MATCHED AND s.fresh THEN INSERT (order_id, status, updated_at) VALUES (s.order_id, s.status, s.updated_at)
+WHEN NOT MATCHED BY SOURCE THEN DELETE;
+
+-- right: own-mark-rebuild-and-swap
+CREATE TABLE IF NOT EXISTS my_marks (mark TIMESTAMP);
+CREATE OR REPLACE TABLE orders_next AS SELECT * FROM src_orders WHERE updated_at >= (SELECT coalesce(max(mark) - INTERVAL 1 HOUR, '-infinity') FROM my_marks);
+INSERT INTO orders_next SELECT * FROM orders
+WHERE order_id IN (SELECT order_id FROM src_orders EXCEPT SELECT order_id FROM orders_next);
+BEGIN;
+DROP TABLE orders;
+ALTER TABLE orders_next RENAME TO orders;
+COMMIT;
+INSERT INTO my_marks SELECT max(updated_at) FROM orders;
+
+-- wrong gone: empty-source-guard
+-- Every order is deleted from the source.
+BEGIN;
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM orders)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+DELETE FROM orders WHERE order_id NOT IN (SELECT order_id FROM src_orders) AND EXISTS (SELECT 1 FROM src_orders);
+COMMIT;
+
+-- wrong gone: deletes-only-when-count-falls
+-- One order is deleted and another added between the same two runs.
+BEGIN;
+CREATE TEMP TABLE shrank AS SELECT (SELECT count(*) FROM src_orders) < (SELECT count(*) FROM orders) AS yes;
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM orders)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+DELETE FROM orders WHERE order_id NOT IN (SELECT order_id FROM src_orders) AND (SELECT yes FROM shrank);
+COMMIT;
+
+-- wrong arrives: tombstones-for-ever
+-- A run sees that an id is deleted, and the id later comes back.
+BEGIN;
+CREATE TABLE IF NOT EXISTS gone (order_id INTEGER);
+INSERT INTO gone SELECT order_id FROM orders EXCEPT SELECT order_id FROM src_orders;
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM orders)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+DELETE FROM orders WHERE order_id IN (SELECT order_id FROM gone);
+COMMIT;
+
+-- wrong incremental: full-reload-after-a-delete
+-- An old row is altered and another order is deleted, between the same two runs.
+BEGIN;
+DELETE FROM orders WHERE EXISTS (SELECT order_id FROM orders EXCEPT SELECT order_id FROM src_orders);
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM orders)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+COMMIT;

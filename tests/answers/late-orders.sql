@@ -641,3 +641,68 @@ WHEN MATCHED THEN UPDATE SET status = s.status, updated_at = s.updated_at
 WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
 DROP TABLE safe_mark;
 COMMIT;
+
+-- right: full-hour-lookback-no-transaction
+CREATE TEMP TABLE batch AS SELECT * FROM src_orders WHERE updated_at >= (SELECT coalesce(high_water - INTERVAL 1 HOUR, '-infinity') FROM watermark);
+DELETE FROM orders WHERE order_id IN (SELECT order_id FROM batch);
+INSERT INTO orders SELECT * FROM batch;
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+
+-- right: mark-from-target-and-diff
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(max(updated_at) - INTERVAL 10 MINUTE, '-infinity') FROM orders)
+    EXCEPT SELECT * FROM orders
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+CREATE OR REPLACE TABLE watermark AS SELECT max(updated_at) AS high_water FROM orders;
+
+-- wrong incremental: lookback-from-top-of-the-hour
+-- With the mark at 10:58, an old row stamped 09:55 is altered: it is copied.
+BEGIN;
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(date_trunc('hour', high_water) - INTERVAL 10 MINUTE, '-infinity') FROM watermark)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+COMMIT;
+
+-- wrong mark: mark-from-changed-rows
+-- The only change in a run is a late row: the mark moves back to its stamp.
+BEGIN;
+CREATE TEMP TABLE batch AS SELECT * FROM src_orders WHERE updated_at >= (SELECT coalesce(high_water - INTERVAL 10 MINUTE, '-infinity') FROM watermark) EXCEPT SELECT * FROM orders;
+MERGE INTO orders AS t USING (
+    SELECT * FROM batch
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+UPDATE watermark SET high_water = coalesce((SELECT max(updated_at) FROM batch), high_water);
+COMMIT;
+
+-- wrong arrives: late-rewrite-needs-new-stamp
+-- An order a few minutes behind the mark is rewritten with a new status and keeps its stamp.
+BEGIN;
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(high_water, '-infinity') FROM watermark)
+       OR (updated_at >= (SELECT coalesce(high_water - INTERVAL 10 MINUTE, '-infinity') FROM watermark) AND NOT EXISTS (SELECT 1 FROM orders AS o WHERE o.order_id = src_orders.order_id AND o.updated_at = src_orders.updated_at))
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+COMMIT;
+
+-- wrong arrives: lookback-from-the-new-maximum
+-- A late row arrives, and then a much newer one before the next run.
+BEGIN;
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= least((SELECT coalesce(high_water, '-infinity') FROM watermark), (SELECT max(updated_at) - INTERVAL 10 MINUTE FROM src_orders))
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+UPDATE watermark SET high_water = (SELECT max(updated_at) FROM orders);
+COMMIT;

@@ -658,3 +658,47 @@ DROP TABLE temp.main.order_changes;
 SET VARIABLE k = 20000;
 MERGE INTO orders t USING (SELECT DISTINCT * FROM order_changes c WHERE NOT EXISTS (FROM order_changes n WHERE n.order_id=c.order_id AND n.version>c.version)) s ON t.order_id=s.order_id
 WHEN MATCHED AND s.version>t.version THEN UPDATE BY NAME WHEN NOT MATCHED THEN INSERT BY NAME
+
+-- right: change-log-and-rebuild
+CREATE TABLE IF NOT EXISTS change_log (order_id INTEGER, version INTEGER, status VARCHAR, is_deleted BOOLEAN, PRIMARY KEY (order_id, version));
+INSERT INTO change_log SELECT DISTINCT * FROM order_changes ON CONFLICT DO NOTHING;
+CREATE OR REPLACE TABLE orders AS
+SELECT DISTINCT ON (order_id) * FROM change_log ORDER BY order_id, version DESC;
+
+-- right: insert-then-prune
+BEGIN;
+INSERT INTO orders SELECT * FROM order_changes EXCEPT SELECT * FROM orders;
+DELETE FROM orders AS t WHERE EXISTS (SELECT 1 FROM orders AS n WHERE n.order_id = t.order_id AND n.version > t.version);
+COMMIT;
+
+-- wrong highest: arg-max-skips-null
+-- One batch holds two versions of an order, and only the higher has a NULL status.
+MERGE INTO orders AS t USING (
+    SELECT order_id, max(version) AS version, arg_max(status, version) AS status, arg_max(is_deleted, version) AS is_deleted FROM order_changes GROUP BY order_id
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- wrong highest: skips-same-payload
+-- A higher version has the same status and is_deleted as the stored one, so the version is not advanced.
+MERGE INTO orders AS t USING (
+    SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY version DESC) = 1
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version AND (s.status IS DISTINCT FROM t.status OR s.is_deleted <> t.is_deleted) THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- wrong highest: deletion-wins-within-batch
+-- One batch holds a deletion and the later version that undoes it.
+MERGE INTO orders AS t USING (
+    SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY is_deleted DESC, version DESC) = 1
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- wrong highest: version-compared-as-text
+-- One batch holds versions 9 and 10 of an order.
+MERGE INTO orders AS t USING (
+    SELECT * FROM order_changes QUALIFY row_number() OVER (PARTITION BY order_id ORDER BY order_id || '-' || version DESC) = 1
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED AND s.version > t.version THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;

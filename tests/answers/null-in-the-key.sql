@@ -76,3 +76,52 @@ DELETE FROM prices t WHERE EXISTS (FROM stg_prices s WHERE s.product = t.product
     OR (t.size IS NULL AND EXISTS (FROM stg_prices WHERE size IS NULL));
 INSERT INTO prices FROM stg_prices;
 COMMIT;
+
+-- right: keyed-shadow-table
+CREATE TABLE IF NOT EXISTS price_book (product VARCHAR, no_size BOOLEAN, size VARCHAR, price DECIMAL(10,2), PRIMARY KEY (product, no_size, size));
+INSERT INTO price_book SELECT product, size IS NULL, coalesce(size, ''), price FROM stg_prices
+ON CONFLICT DO UPDATE SET price = excluded.price;
+BEGIN;
+DELETE FROM prices;
+INSERT INTO prices SELECT product, CASE WHEN NOT no_size THEN size END, price FROM price_book;
+COMMIT;
+
+-- right: replace-table-by-priority
+CREATE OR REPLACE TABLE prices AS
+SELECT product, size, arg_max(price, priority) AS price
+FROM (SELECT *, 0 AS priority FROM prices UNION ALL SELECT *, 1 FROM stg_prices)
+GROUP BY product, size;
+
+-- wrong prices: sentinel-size
+-- A product has a NULL size, and a later batch brings it with the size 'N/A'.
+BEGIN;
+DELETE FROM prices AS t USING stg_prices AS s WHERE t.product = s.product AND coalesce(t.size, 'N/A') = coalesce(s.size, 'N/A');
+INSERT INTO prices SELECT * FROM stg_prices;
+COMMIT;
+
+-- wrong prices: glued-key
+-- Two pairs glue to the same text in different batches: ('tea-large', NULL) and ('tea', 'large').
+BEGIN;
+DELETE FROM prices AS t USING stg_prices AS s WHERE concat_ws('-', t.product, t.size) = concat_ws('-', s.product, s.size);
+INSERT INTO prices SELECT * FROM stg_prices;
+COMMIT;
+
+-- wrong no-size: null-size-in-target-matches-any
+-- A product has a price with no size, and a later batch brings only a sized price for it.
+BEGIN;
+DELETE FROM prices AS t USING stg_prices AS s WHERE t.product = s.product AND (t.size = s.size OR t.size IS NULL);
+INSERT INTO prices SELECT * FROM stg_prices;
+COMMIT;
+
+-- wrong crash: two-merges-no-transaction
+-- A batch changes both a sized and an unsized price, and the run crashes between the two MERGEs.
+MERGE INTO prices AS t USING (
+    SELECT * FROM stg_prices WHERE size IS NOT NULL
+) AS s ON t.product = s.product AND t.size = s.size
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+MERGE INTO prices AS t USING (
+    SELECT * FROM stg_prices WHERE size IS NULL
+) AS s ON t.product = s.product AND t.size IS NULL
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;

@@ -96,3 +96,60 @@ INSERT OR IGNORE INTO first_listed SELECT $store, product, DATE '{{ ds }}' FROM 
 DELETE FROM menus WHERE store = $store;
 INSERT INTO menus SELECT f.store, s.product, s.price, f.listed_on FROM stg_menu s JOIN first_listed f USING (product) WHERE f.store = $store;
 COMMIT;
+
+-- right: snapshot-delete-insert
+CREATE OR REPLACE TABLE menu_next AS
+SELECT $store::VARCHAR AS store, s.product, s.price, coalesce(m.listed_on, DATE '{{ ds }}') AS listed_on
+FROM stg_menu AS s LEFT JOIN menus AS m ON m.store = $store AND m.product = s.product;
+BEGIN;
+DELETE FROM menus WHERE store = $store;
+INSERT INTO menus SELECT * FROM menu_next;
+COMMIT;
+DROP TABLE menu_next;
+
+-- right: rebuild-and-swap
+CREATE OR REPLACE TABLE menus_next AS SELECT * FROM menus WHERE store <> $store;
+INSERT INTO menus_next
+SELECT $store, s.product, s.price,
+       coalesce((SELECT min(m.listed_on) FROM menus AS m WHERE m.store = $store AND m.product = s.product), DATE '{{ ds }}')
+FROM stg_menu AS s;
+BEGIN;
+DROP TABLE menus;
+ALTER TABLE menus_next RENAME TO menus;
+COMMIT;
+
+-- wrong gone: empty-batch-ignored
+-- A store that has a menu delivers an empty batch.
+BEGIN;
+DELETE FROM menus WHERE store = $store AND product NOT IN (SELECT product FROM stg_menu) AND EXISTS (SELECT 1 FROM stg_menu);
+MERGE INTO menus AS t USING stg_menu AS s ON t.store = $store AND t.product = s.product
+WHEN MATCHED THEN UPDATE SET price = s.price
+WHEN NOT MATCHED THEN INSERT (store, product, price, listed_on) VALUES ($store, s.product, s.price, DATE '{{ ds }}');
+COMMIT;
+
+-- wrong listed: remembers-first-listing-too
+-- A store drops a product and lists it again on a later day.
+BEGIN;
+CREATE TABLE IF NOT EXISTS first_listed (store VARCHAR, product VARCHAR, listed_on DATE, PRIMARY KEY (store, product));
+INSERT INTO first_listed SELECT $store, product, DATE '{{ ds }}' FROM stg_menu ON CONFLICT DO NOTHING;
+DELETE FROM menus WHERE store = $store;
+INSERT INTO menus SELECT f.store, s.product, s.price, f.listed_on FROM stg_menu AS s JOIN first_listed AS f ON f.store = $store AND f.product = s.product;
+COMMIT;
+
+-- wrong listed: done-ledger-by-day
+-- Two stores are run on the same ds: the second is taken for a repeat.
+BEGIN;
+CREATE TABLE IF NOT EXISTS days_done (day DATE PRIMARY KEY);
+DELETE FROM menus WHERE store = $store AND product NOT IN (SELECT product FROM stg_menu) AND DATE '{{ ds }}' NOT IN (SELECT day FROM days_done);
+MERGE INTO menus AS t USING (SELECT * FROM stg_menu WHERE DATE '{{ ds }}' NOT IN (SELECT day FROM days_done)) AS s ON t.store = $store AND t.product = s.product
+WHEN MATCHED THEN UPDATE SET price = s.price
+WHEN NOT MATCHED THEN INSERT (store, product, price, listed_on) VALUES ($store, s.product, s.price, DATE '{{ ds }}');
+INSERT INTO days_done VALUES (DATE '{{ ds }}') ON CONFLICT DO NOTHING;
+COMMIT;
+
+-- wrong other-stores: case-blind-store-delete
+-- Two stores whose names differ only in case, such as 'Soho' and 'SOHO'.
+MERGE INTO menus AS t USING stg_menu AS s ON t.store = $store AND t.product = s.product
+WHEN MATCHED THEN UPDATE SET price = s.price
+WHEN NOT MATCHED THEN INSERT (store, product, price, listed_on) VALUES ($store, s.product, s.price, DATE '{{ ds }}')
+WHEN NOT MATCHED BY SOURCE AND lower(t.store) = lower($store) THEN DELETE;

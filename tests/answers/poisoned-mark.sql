@@ -143,3 +143,59 @@ WHEN MATCHED THEN UPDATE BY NAME
 WHEN NOT MATCHED THEN INSERT BY NAME;
 INSERT INTO my_marks SELECT least(max(updated_at), TIMESTAMP '{{ data_interval_end }}') FROM src_orders HAVING count(*) > 0;
 COMMIT;
+
+-- right: now-as-the-ceiling
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM orders)
+      AND updated_at < now()::TIMESTAMP + INTERVAL 12 HOUR
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- right: copies-false-rows-own-mark
+CREATE TABLE IF NOT EXISTS my_marks (mark TIMESTAMP);
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(max(mark) - INTERVAL 1 HOUR, '-infinity') FROM my_marks)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+INSERT INTO my_marks SELECT max(updated_at) FROM src_orders WHERE updated_at < TIMESTAMP '{{ data_interval_end }}';
+
+-- wrong poisoned: mark-clamped-to-the-interval
+-- After a false stamp is copied, a day is skipped or the source lags, so a true row is stamped before data_interval_start.
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= least((SELECT coalesce(max(updated_at), '-infinity') FROM orders), TIMESTAMP '{{ data_interval_start }}')
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- wrong poisoned: false-row-never-repaired
+-- An order with a false stamp is copied, then rewritten with a true, lower stamp.
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM orders WHERE updated_at < TIMESTAMP '{{ data_interval_end }}')
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED AND s.updated_at >= t.updated_at THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- wrong poisoned: a-week-of-tolerance
+-- A false stamp only a few days ahead of the clock, followed by true writes.
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT coalesce(max(updated_at), '-infinity') FROM orders)
+      AND updated_at < now()::TIMESTAMP + INTERVAL 7 DAY
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- wrong incremental: full-reload-while-poisoned
+-- An old row is altered while a false stamp is in the target: it is copied.
+MERGE INTO orders AS t USING (
+    SELECT * FROM src_orders
+    WHERE updated_at >= (SELECT CASE WHEN max(updated_at) < TIMESTAMP '{{ data_interval_end }}' THEN max(updated_at) ELSE TIMESTAMP '-infinity' END FROM orders)
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;

@@ -704,3 +704,57 @@ BEGIN;
 DROP TABLE daily_revenue;
 ALTER TABLE revenue_next RENAME TO daily_revenue;
 COMMIT;
+
+-- right: one-merge-correlated-price
+MERGE INTO daily_revenue AS t USING (
+    SELECT DATE '{{ ds }}' AS sale_date, q.product_id,
+           q.quantity * (SELECT price FROM prices AS p WHERE p.product_id = q.product_id AND valid_from <= DATE '{{ ds }}' ORDER BY valid_from DESC LIMIT 1) AS revenue
+    FROM (SELECT product_id, sum(quantity) AS quantity FROM sales WHERE sale_date = DATE '{{ ds }}' GROUP BY product_id) AS q
+) AS s ON t.sale_date = s.sale_date AND t.product_id = s.product_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME
+WHEN NOT MATCHED BY SOURCE AND t.sale_date = DATE '{{ ds }}' THEN DELETE;
+
+-- right: asof-rebuild-and-swap
+CREATE OR REPLACE TABLE daily_revenue_next AS SELECT * FROM daily_revenue WHERE sale_date <> DATE '{{ ds }}';
+INSERT INTO daily_revenue_next
+SELECT s.sale_date, s.product_id, sum(s.quantity * p.price) AS revenue
+FROM sales AS s ASOF LEFT JOIN prices AS p ON s.product_id = p.product_id AND s.sale_date >= p.valid_from
+WHERE s.sale_date = DATE '{{ ds }}' GROUP BY s.sale_date, s.product_id;
+BEGIN;
+DROP TABLE daily_revenue;
+ALTER TABLE daily_revenue_next RENAME TO daily_revenue;
+COMMIT;
+
+-- wrong products: deletes-only-if-day-has-sales
+-- A loaded day loses all its sales and is run again.
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}' AND sale_date IN (SELECT sale_date FROM sales);
+INSERT INTO daily_revenue
+SELECT s.sale_date, s.product_id, sum(s.quantity * p.price) AS revenue
+FROM sales AS s ASOF LEFT JOIN prices AS p ON s.product_id = p.product_id AND s.sale_date >= p.valid_from
+WHERE s.sale_date = DATE '{{ ds }}' GROUP BY s.sale_date, s.product_id;
+COMMIT;
+
+-- wrong products: ranges-filtered-in-where
+-- A product is sold before its first price, which is already entered: it gets no row.
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT sale_date, product_id, sum(quantity * price)
+FROM sales LEFT JOIN (
+    SELECT *, lead(valid_from, 1, DATE '9999-12-31') OVER (PARTITION BY product_id ORDER BY valid_from) AS valid_to FROM prices
+) USING (product_id)
+WHERE sale_date = DATE '{{ ds }}' AND (valid_from IS NULL OR (sale_date >= valid_from AND sale_date < valid_to))
+GROUP BY sale_date, product_id;
+COMMIT;
+
+-- wrong as-of: collapses-equal-prices
+-- A price goes from A to B and back to A, and a day after the return is run.
+BEGIN;
+DELETE FROM daily_revenue WHERE sale_date = DATE '{{ ds }}';
+INSERT INTO daily_revenue
+SELECT s.sale_date, s.product_id, sum(s.quantity * p.price) AS revenue
+FROM sales AS s ASOF LEFT JOIN (SELECT product_id, price, min(valid_from) AS valid_from FROM prices GROUP BY ALL) AS p ON s.product_id = p.product_id AND s.sale_date >= p.valid_from
+WHERE s.sale_date = DATE '{{ ds }}' GROUP BY s.sale_date, s.product_id;
+COMMIT;

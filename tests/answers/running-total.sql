@@ -118,3 +118,59 @@ INSERT INTO running_totals VALUES (DATE '{{ ds }}', 0);
 UPDATE running_totals r SET total = (SELECT coalesce(sum(amount), 0) FROM stg_sales WHERE sold_at::DATE <= r.day)
 WHERE r.day BETWEEN DATE '{{ ds }}' AND DATE '{{ ds }}' + 30;
 COMMIT;
+
+-- right: own-list-of-run-days
+BEGIN;
+CREATE TABLE IF NOT EXISTS days_done (day DATE PRIMARY KEY);
+INSERT INTO days_done VALUES (DATE '{{ ds }}') ON CONFLICT DO NOTHING;
+DELETE FROM running_totals WHERE day >= DATE '{{ ds }}';
+INSERT INTO running_totals SELECT d.day, (SELECT coalesce(sum(amount), 0) FROM stg_sales WHERE sold_at < d.day + 1) FROM days_done AS d WHERE d.day >= DATE '{{ ds }}';
+COMMIT;
+
+-- right: window-asof-merge
+MERGE INTO running_totals AS t USING (
+    SELECT d.day, coalesce(c.total, 0) AS total
+    FROM (SELECT day FROM running_totals WHERE day > DATE '{{ ds }}' UNION SELECT DATE '{{ ds }}') AS d
+    ASOF LEFT JOIN (
+        SELECT sold_at::DATE AS day, sum(sum(amount)) OVER (ORDER BY sold_at::DATE) AS total FROM stg_sales GROUP BY sold_at::DATE
+    ) AS c ON d.day >= c.day
+) AS s ON t.day = s.day
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+
+-- wrong later: later-days-only-if-own-total-moved
+-- A later day's sales change, and an earlier day whose own total is unchanged is run again.
+BEGIN;
+CREATE TEMP TABLE moved AS SELECT (SELECT total FROM running_totals WHERE day = DATE '{{ ds }}') IS DISTINCT FROM (SELECT coalesce(sum(amount), 0) FROM stg_sales WHERE sold_at < DATE '{{ ds }}' + 1) AS yes;
+DELETE FROM running_totals WHERE day = DATE '{{ ds }}';
+INSERT INTO running_totals SELECT DATE '{{ ds }}', (SELECT coalesce(sum(amount), 0) FROM stg_sales WHERE sold_at < DATE '{{ ds }}' + 1);
+UPDATE running_totals AS t SET total = (SELECT coalesce(sum(amount), 0) FROM stg_sales WHERE sold_at < t.day + 1) WHERE t.day > DATE '{{ ds }}' AND (SELECT yes FROM moved);
+COMMIT;
+
+-- wrong later: later-empty-days-left-stale
+-- A later day that has a row but no sales of its own, after an earlier sale changes.
+BEGIN;
+DELETE FROM running_totals WHERE day = DATE '{{ ds }}';
+INSERT INTO running_totals SELECT DATE '{{ ds }}', (SELECT coalesce(sum(amount), 0) FROM stg_sales WHERE sold_at < DATE '{{ ds }}' + 1);
+UPDATE running_totals AS t SET total = c.total
+FROM (SELECT sold_at::DATE AS day, sum(sum(amount)) OVER (ORDER BY sold_at::DATE) AS total FROM stg_sales GROUP BY sold_at::DATE) AS c
+WHERE c.day = t.day AND t.day > DATE '{{ ds }}';
+COMMIT;
+
+-- wrong later: later-days-inner-join
+-- Every sale up to a later day that has a row is removed, so its total should fall to 0.
+BEGIN;
+DELETE FROM running_totals WHERE day = DATE '{{ ds }}';
+INSERT INTO running_totals SELECT DATE '{{ ds }}', (SELECT coalesce(sum(amount), 0) FROM stg_sales WHERE sold_at < DATE '{{ ds }}' + 1);
+UPDATE running_totals AS t SET total = c.total
+FROM (SELECT r.day, sum(amount) AS total FROM running_totals AS r JOIN stg_sales ON sold_at < r.day + 1 GROUP BY r.day) AS c
+WHERE c.day = t.day AND t.day > DATE '{{ ds }}';
+COMMIT;
+
+-- wrong crash: commits-before-the-later-days
+-- A crash after ds is committed and before the later days are updated.
+BEGIN;
+DELETE FROM running_totals WHERE day = DATE '{{ ds }}';
+INSERT INTO running_totals SELECT DATE '{{ ds }}', (SELECT coalesce(sum(amount), 0) FROM stg_sales WHERE sold_at < DATE '{{ ds }}' + 1);
+COMMIT;
+UPDATE running_totals AS t SET total = (SELECT coalesce(sum(amount), 0) FROM stg_sales WHERE sold_at < t.day + 1) WHERE t.day > DATE '{{ ds }}';

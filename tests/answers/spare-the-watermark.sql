@@ -213,3 +213,93 @@ WHEN NOT MATCHED THEN INSERT VALUES (s.order_id, s.status, s.updated_at);
 UPDATE watermark SET high_water = greatest(high_water, (SELECT max(updated_at) FROM batch));
 {% endif %}
 COMMIT;
+
+-- right: flag-in-sql-mark-first
+CREATE OR REPLACE TABLE my_batch AS SELECT s.* FROM src_orders AS s, watermark AS w
+WHERE s.updated_at::DATE <= DATE '{{ ds }}'
+  AND CASE WHEN {{ params.backfill }} THEN s.updated_at::DATE = DATE '{{ ds }}' ELSE w.high_water IS NULL OR s.updated_at >= w.high_water END;
+BEGIN;
+UPDATE watermark SET high_water = greatest(high_water, (SELECT max(updated_at) FROM my_batch)) WHERE NOT {{ params.backfill }};
+DELETE FROM orders WHERE order_id IN (SELECT order_id FROM my_batch);
+INSERT INTO orders SELECT * FROM my_batch;
+COMMIT;
+
+-- right: replace-both-tables
+CREATE TEMP TABLE batch AS SELECT * FROM src_orders
+WHERE updated_at < DATE '{{ ds }}' + 1
+  AND updated_at >= {% if params.backfill %}DATE '{{ ds }}'{% else %}(SELECT coalesce(high_water, '-infinity') FROM watermark){% endif %};
+BEGIN;
+CREATE OR REPLACE TABLE orders AS SELECT * FROM batch UNION ALL SELECT * FROM orders ANTI JOIN batch USING (order_id);
+{% if not params.backfill %}
+CREATE OR REPLACE TABLE watermark AS
+SELECT coalesce((SELECT max(updated_at) FROM batch), high_water) AS high_water FROM watermark;
+{% endif %}
+COMMIT;
+
+-- wrong carries-on: mark-from-target-up-to-ds
+-- A backfill copies an order ahead of the mark, the order leaves the source or is restamped later, and the live run then reaches that day.
+BEGIN;
+CREATE TEMP TABLE batch AS SELECT * FROM src_orders
+WHERE updated_at < DATE '{{ ds }}' + 1
+  AND updated_at >= {% if params.backfill %}DATE '{{ ds }}'{% else %}(SELECT coalesce(high_water, '-infinity') FROM watermark){% endif %};
+MERGE INTO orders AS t USING (
+    SELECT * FROM batch
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+{% if not params.backfill %}
+UPDATE watermark SET high_water = greatest(high_water, (SELECT max(updated_at) FROM orders WHERE updated_at < DATE '{{ ds }}' + 1));
+{% endif %}
+COMMIT;
+
+-- wrong day: never-replaces-a-newer-row
+-- An order's stamp is corrected to an earlier one, and a run covers that stamp.
+BEGIN;
+CREATE TEMP TABLE batch AS SELECT * FROM src_orders
+WHERE updated_at < DATE '{{ ds }}' + 1
+  AND updated_at >= {% if params.backfill %}DATE '{{ ds }}'{% else %}(SELECT coalesce(high_water, '-infinity') FROM watermark){% endif %};
+MERGE INTO orders AS t USING (
+    SELECT * FROM batch
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED AND s.updated_at >= t.updated_at THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+{% if not params.backfill %}
+UPDATE watermark SET high_water = coalesce((SELECT max(updated_at) FROM batch), high_water);
+{% endif %}
+COMMIT;
+
+-- wrong day: backfill-replaces-its-day
+-- A copied order leaves the source or is restamped on another day, and its old day is backfilled.
+BEGIN;
+CREATE TEMP TABLE batch AS SELECT * FROM src_orders
+WHERE updated_at < DATE '{{ ds }}' + 1
+  AND updated_at >= {% if params.backfill %}DATE '{{ ds }}'{% else %}(SELECT coalesce(high_water, '-infinity') FROM watermark){% endif %};
+{% if params.backfill %}
+DELETE FROM orders WHERE updated_at::DATE = DATE '{{ ds }}';
+{% endif %}
+MERGE INTO orders AS t USING (
+    SELECT * FROM batch
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+{% if not params.backfill %}
+UPDATE watermark SET high_water = coalesce((SELECT max(updated_at) FROM batch), high_water);
+{% endif %}
+COMMIT;
+
+-- wrong carries-on: mark-from-changed-rows-only
+-- A backfill has already copied the day that the live run then covers: the mark does not advance.
+BEGIN;
+CREATE TEMP TABLE batch AS SELECT * FROM src_orders
+WHERE updated_at < DATE '{{ ds }}' + 1
+  AND updated_at >= {% if params.backfill %}DATE '{{ ds }}'{% else %}(SELECT coalesce(high_water, '-infinity') FROM watermark){% endif %}
+EXCEPT SELECT * FROM orders;
+MERGE INTO orders AS t USING (
+    SELECT * FROM batch
+) AS s ON t.order_id = s.order_id
+WHEN MATCHED THEN UPDATE BY NAME
+WHEN NOT MATCHED THEN INSERT BY NAME;
+{% if not params.backfill %}
+UPDATE watermark SET high_water = coalesce((SELECT max(updated_at) FROM batch), high_water);
+{% endif %}
+COMMIT;

@@ -69,3 +69,33 @@ WHERE sold_at::DATE = (SELECT max(sold_at)::DATE FROM stg_sales WHERE sold_at < 
 {% set e = logical_date.replace(hour=0) %}
 SELECT sale_id, sold_at, store, amount FROM stg_sales
 WHERE sold_at >= TIMESTAMP '{{ e - macros.timedelta(days=1) }}' AND sold_at < TIMESTAMP '{{ e }}';
+
+-- right: text-date-with-ds-add
+SELECT sale_id, sold_at, store, amount FROM stg_sales
+WHERE strftime(sold_at, '%Y-%m-%d') = '{{ macros.ds_add(ds, -1) }}'
+ORDER BY amount DESC;
+
+-- right: day-boundaries-crossed
+SELECT sale_id, sold_at, store, amount FROM stg_sales
+WHERE date_diff('day', sold_at, TIMESTAMPTZ '{{ ts }}'::TIMESTAMP) = 1;
+
+-- wrong midnight: ends-at-23-59-59
+-- A sale in the last second of the day, such as 23:59:59.5.
+SELECT sale_id, sold_at, store, amount FROM stg_sales
+WHERE sold_at BETWEEN TIMESTAMP '{{ macros.ds_add(ds, -1) }} 00:00:00' AND TIMESTAMP '{{ macros.ds_add(ds, -1) }} 23:59:59';
+
+-- wrong any-hour: twelve-hours-back
+-- The run is due at noon or later.
+SELECT sale_id, sold_at, store, amount FROM stg_sales
+WHERE sold_at::DATE = (TIMESTAMP '{{ data_interval_end }}' - INTERVAL 12 HOUR)::DATE;
+
+-- wrong any-hour: truncates-to-the-hour-only
+-- The run is due at a time with minutes, such as 06:30, with a sale just after either midnight.
+SELECT sale_id, sold_at, store, amount FROM stg_sales
+WHERE sold_at >= TIMESTAMP '{{ data_interval_end }}' - INTERVAL ({{ logical_date.hour }} + 24) HOUR
+  AND sold_at < TIMESTAMP '{{ data_interval_end }}' - INTERVAL ({{ logical_date.hour }}) HOUR;
+
+-- wrong any-hour: nodash-minus-one-too
+-- The run is due on the first of a month.
+SELECT sale_id, sold_at, store, amount FROM stg_sales
+WHERE strftime(sold_at, '%Y%m%d')::INTEGER = {{ ds_nodash }} - 1;

@@ -141,3 +141,65 @@ SELECT order_id, order_date, CASE WHEN order_date < DATE '2026-03-03' THEN (CASE
      ELSE (CASE WHEN amount < 12 THEN 3.00 ELSE 0 END) END
 FROM stg_orders WHERE order_date = DATE '{{ ds }}';
 COMMIT;
+
+-- right: jinja-picks-the-rule
+{% set fee, free_from = ('2.50', '10.00') if ds_nodash | int < 20260303 else ('3.00', '12.00') %}
+CREATE OR REPLACE TABLE delivery_fees_next AS SELECT * FROM delivery_fees WHERE order_date <> DATE '{{ ds }}';
+INSERT INTO delivery_fees_next
+SELECT order_id, order_date, if(amount >= {{ free_from }}, 0, {{ fee }}) FROM stg_orders WHERE order_date = DATE '{{ ds }}';
+BEGIN;
+DROP TABLE delivery_fees;
+ALTER TABLE delivery_fees_next RENAME TO delivery_fees;
+COMMIT;
+
+-- right: own-rules-table
+CREATE TABLE IF NOT EXISTS fee_rules (valid_from DATE PRIMARY KEY, fee DECIMAL(10,2), free_from DECIMAL(10,2));
+INSERT INTO fee_rules VALUES (DATE '0001-01-01', 2.50, 10.00), (DATE '2026-03-03', 3.00, 12.00) ON CONFLICT DO NOTHING;
+BEGIN;
+DELETE FROM delivery_fees WHERE order_date = DATE '{{ ds }}';
+INSERT INTO delivery_fees
+SELECT o.order_id, o.order_date, r.fee * (o.amount < r.free_from)::INTEGER
+FROM stg_orders AS o ASOF JOIN fee_rules AS r ON o.order_date >= r.valid_from
+WHERE o.order_date = DATE '{{ ds }}';
+COMMIT;
+
+-- wrong old-rule: old-threshold-exclusive
+-- An order of exactly 10.00 dated before 3 March 2026.
+BEGIN;
+DELETE FROM delivery_fees WHERE order_date = DATE '{{ ds }}';
+INSERT INTO delivery_fees
+SELECT order_id, order_date,
+       CASE WHEN order_date < DATE '2026-03-03' THEN if(amount <= 10.00, 2.50, 0) ELSE if(amount < 12.00, 3.00, 0) END
+FROM stg_orders WHERE order_date = DATE '{{ ds }}';
+COMMIT;
+
+-- wrong new-rule: ignores-the-year-too
+-- An order dated in December 2025, or in January 2027.
+BEGIN;
+DELETE FROM delivery_fees WHERE order_date = DATE '{{ ds }}';
+INSERT INTO delivery_fees
+SELECT order_id, order_date,
+       CASE WHEN strftime(order_date, '%m-%d') < '03-03' THEN if(amount < 10.00, 2.50, 0) ELSE if(amount < 12.00, 3.00, 0) END
+FROM stg_orders WHERE order_date = DATE '{{ ds }}';
+COMMIT;
+
+-- wrong untouched: also-deletes-by-id-too
+-- The same order_id is on two days, and both are run.
+BEGIN;
+DELETE FROM delivery_fees WHERE order_date = DATE '{{ ds }}'
+   OR order_id IN (SELECT order_id FROM stg_orders WHERE order_date = DATE '{{ ds }}');
+INSERT INTO delivery_fees
+SELECT order_id, order_date,
+       CASE WHEN order_date < DATE '2026-03-03' THEN if(amount < 10.00, 2.50, 0) ELSE if(amount < 12.00, 3.00, 0) END
+FROM stg_orders WHERE order_date = DATE '{{ ds }}';
+COMMIT;
+
+-- wrong new-rule: distinct-rows
+-- A day has the same order_id twice, with the same fee.
+BEGIN;
+DELETE FROM delivery_fees WHERE order_date = DATE '{{ ds }}';
+INSERT INTO delivery_fees
+SELECT DISTINCT order_id, order_date,
+       CASE WHEN order_date < DATE '2026-03-03' THEN if(amount < 10.00, 2.50, 0) ELSE if(amount < 12.00, 3.00, 0) END
+FROM stg_orders WHERE order_date = DATE '{{ ds }}';
+COMMIT;

@@ -111,3 +111,91 @@ FROM (
     SELECT * FROM member_log WINDOW w AS (PARTITION BY member_id ORDER BY d)
     QUALIFY tier IS DISTINCT FROM lag(tier) OVER w
 );
+
+-- right: observations-and-rebuild
+CREATE TABLE IF NOT EXISTS tier_seen (member_id INTEGER, day DATE, tier VARCHAR, PRIMARY KEY (member_id, day));
+INSERT INTO tier_seen SELECT member_id, DATE '{{ ds }}', tier FROM stg_members ON CONFLICT DO NOTHING;
+CREATE OR REPLACE TABLE tier_history AS
+SELECT member_id, tier, day AS valid_from, lead(day) OVER (PARTITION BY member_id ORDER BY day) AS valid_to
+FROM (
+    SELECT * FROM tier_seen
+    WINDOW w AS (PARTITION BY member_id ORDER BY day)
+    QUALIFY row_number() OVER w = 1 OR tier IS DISTINCT FROM lag(tier) OVER w
+);
+
+-- right: ledger-written-after-commit
+CREATE TABLE IF NOT EXISTS days_done (day DATE PRIMARY KEY);
+BEGIN;
+UPDATE tier_history AS t SET valid_to = DATE '{{ ds }}'
+FROM stg_members AS s
+WHERE t.member_id = s.member_id AND t.valid_to IS NULL AND t.tier IS DISTINCT FROM s.tier
+  AND DATE '{{ ds }}' NOT IN (SELECT day FROM days_done);
+INSERT INTO tier_history
+SELECT member_id, tier, DATE '{{ ds }}', NULL FROM stg_members AS s
+WHERE NOT EXISTS (SELECT 1 FROM tier_history AS t WHERE t.member_id = s.member_id AND t.valid_to IS NULL)
+  AND DATE '{{ ds }}' NOT IN (SELECT day FROM days_done);
+COMMIT;
+INSERT INTO days_done VALUES (DATE '{{ ds }}') ON CONFLICT DO NOTHING;
+
+-- wrong replay: remembers-only-the-last-day
+-- An earlier day is replayed after a later day has changed the member's tier.
+BEGIN;
+CREATE TABLE IF NOT EXISTS last_run (day DATE);
+UPDATE tier_history AS t SET valid_to = DATE '{{ ds }}'
+FROM stg_members AS s
+WHERE t.member_id = s.member_id AND t.valid_to IS NULL AND t.tier IS DISTINCT FROM s.tier
+  AND DATE '{{ ds }}' NOT IN (SELECT day FROM last_run);
+INSERT INTO tier_history
+SELECT member_id, tier, DATE '{{ ds }}', NULL FROM stg_members AS s
+WHERE NOT EXISTS (SELECT 1 FROM tier_history AS t WHERE t.member_id = s.member_id AND t.valid_to IS NULL)
+  AND DATE '{{ ds }}' NOT IN (SELECT day FROM last_run);
+DELETE FROM last_run;
+INSERT INTO last_run VALUES (DATE '{{ ds }}');
+COMMIT;
+
+-- wrong crash: ledger-written-first
+-- A crash after the ledger insert: the retry takes the day for done.
+CREATE TABLE IF NOT EXISTS days_done (day DATE PRIMARY KEY);
+CREATE TEMP TABLE todo AS SELECT DATE '{{ ds }}' NOT IN (SELECT day FROM days_done) AS fresh;
+INSERT INTO days_done VALUES (DATE '{{ ds }}') ON CONFLICT DO NOTHING;
+BEGIN;
+UPDATE tier_history AS t SET valid_to = DATE '{{ ds }}'
+FROM stg_members AS s
+WHERE t.member_id = s.member_id AND t.valid_to IS NULL AND t.tier IS DISTINCT FROM s.tier
+  AND (SELECT fresh FROM todo);
+INSERT INTO tier_history
+SELECT member_id, tier, DATE '{{ ds }}', NULL FROM stg_members AS s
+WHERE NOT EXISTS (SELECT 1 FROM tier_history AS t WHERE t.member_id = s.member_id AND t.valid_to IS NULL)
+  AND (SELECT fresh FROM todo);
+COMMIT;
+
+-- wrong returns: ledger-by-batch-content
+-- A new day's batch is identical to an earlier day's, with a change between: gold, silver, gold.
+BEGIN;
+CREATE TABLE IF NOT EXISTS batches_done (digest VARCHAR PRIMARY KEY);
+CREATE TEMP TABLE this_batch AS SELECT md5(coalesce(list((member_id, tier) ORDER BY member_id)::VARCHAR, '')) AS digest FROM stg_members;
+UPDATE tier_history AS t SET valid_to = DATE '{{ ds }}'
+FROM stg_members AS s
+WHERE t.member_id = s.member_id AND t.valid_to IS NULL AND t.tier IS DISTINCT FROM s.tier
+  AND NOT EXISTS (SELECT 1 FROM batches_done JOIN this_batch USING (digest));
+INSERT INTO tier_history
+SELECT member_id, tier, DATE '{{ ds }}', NULL FROM stg_members AS s
+WHERE NOT EXISTS (SELECT 1 FROM tier_history AS t WHERE t.member_id = s.member_id AND t.valid_to IS NULL)
+  AND NOT EXISTS (SELECT 1 FROM batches_done JOIN this_batch USING (digest));
+INSERT INTO batches_done SELECT digest FROM this_batch ON CONFLICT DO NOTHING;
+COMMIT;
+
+-- wrong history: blank-tier-equals-null
+-- A tier goes from NULL to '', or back.
+BEGIN;
+CREATE TABLE IF NOT EXISTS days_done (day DATE PRIMARY KEY);
+UPDATE tier_history AS t SET valid_to = DATE '{{ ds }}'
+FROM stg_members AS s
+WHERE t.member_id = s.member_id AND t.valid_to IS NULL AND coalesce(t.tier, '') <> coalesce(s.tier, '')
+  AND DATE '{{ ds }}' NOT IN (SELECT day FROM days_done);
+INSERT INTO tier_history
+SELECT member_id, tier, DATE '{{ ds }}', NULL FROM stg_members AS s
+WHERE NOT EXISTS (SELECT 1 FROM tier_history AS t WHERE t.member_id = s.member_id AND t.valid_to IS NULL)
+  AND DATE '{{ ds }}' NOT IN (SELECT day FROM days_done);
+INSERT INTO days_done VALUES (DATE '{{ ds }}') ON CONFLICT DO NOTHING;
+COMMIT;

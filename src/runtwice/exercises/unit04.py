@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import pairwise
 
 from runtwice.checker.dice import Dice
 from runtwice.checker.exercise import Exercise
@@ -168,6 +169,12 @@ class StoreMenus(Deliveries):
                 plot.run(day, store=STORES[1])
             plot.deliver(self.table, batch)
             plot.run(day, store=STORES[0])
+
+    def permits(self, story: Sequence[Moment]) -> bool:
+        """No store runs on another's batch."""
+        pairs = pairwise(story)
+        own = all(two.changes or one.run.params == two.run.params for one, two in pairs)
+        return own and super().permits(story)
 
     def awkward(self, dice: Dice) -> Iterator[Story]:
         """First, stores whose names look alike. Each lists two products, and then drops one."""

@@ -57,8 +57,8 @@ FIRST_RUN_AND_TIES = Exercise(
     model=TIES.model,
     promises=TIES.promises(
         ("first-run", "An empty table gets every order", 1),
-        ("later", "Later runs pick up every write, ties included", 2),
-        ("once", "An order that has not changed keeps its one row", 0),
+        ("later", "Later runs pick up every write", 2),
+        ("once", "No order that is loaded is lost or doubled", 0),
     ),
     starter="""\
 INSERT INTO orders

@@ -29,7 +29,7 @@ from runtwice.exercises.worlds.prices import DAILY_REVENUE, Prices
 from runtwice.exercises.worlds.slices import Slice, copy_of, on_the_day
 from runtwice.exercises.worlds.staging import Staging
 from runtwice.exercises.worlds.windows import Windows
-from runtwice.plumbing.diff import Diff, Row, diff
+from runtwice.plumbing.diff import Diff, Row, diff, spell_rows
 from runtwice.plumbing.template import DAY
 
 # the-day-just-ended
@@ -299,14 +299,19 @@ def live_run(*, after_a_backfill: bool) -> Callable[[Scene], Breach | None]:
     def test(scene: Scene) -> Breach | None:
         if is_backfill(scene) or any(map(is_backfill, scene.earlier())) != after_a_backfill:
             return None
-        return as_modelled("orders")(scene) or as_modelled("watermark")(scene)
+        return as_modelled("orders")(scene) or mark_is(scene.expected, scene)
 
     return test
 
 
+def mark_is(wanted: State, scene: Scene) -> Breach | None:
+    should, found = (spell_rows(state["watermark"]) for state in (wanted, scene.after))
+    note = f"The watermark should be {should}, but is {found or 'missing'}."
+    return Breach(note=note) if wanted["watermark"] != scene.after["watermark"] else None
+
+
 def leaves_the_mark(scene: Scene) -> Breach | None:
-    rows = diff(scene.before["watermark"], scene.after["watermark"])
-    return Breach("watermark", rows) if rows and is_backfill(scene) else None
+    return mark_is(scene.before, scene) if is_backfill(scene) else None
 
 
 SPARE_THE_WATERMARK = Exercise(

@@ -31,7 +31,8 @@ def compare(sql: str, names: Sequence[str]) -> None:
         table([c for c, _ in data.columns], unlabelled(data.rows), _caption(data))
         for data in case.tables
     )
-    show(side_by_side(given) + cards(case, found), "\n".join(map(in_words, found)))
+    html = side_by_side(given) + cards(case, found, gather=True)
+    show(html, "\n".join(map(in_words, found)))
 
 
 def status() -> None:
@@ -79,8 +80,11 @@ def outcomes(case: Case, names: Sequence[str]) -> list[Outcome]:
         return [on(name) for name in names]
 
 
-def cards(case: Case, found: Sequence[Outcome]) -> Markup:
-    return tag("div", *(_card(case.tables[0], outcome) for outcome in found), kind="cards")
+def cards(case: Case, found: Sequence[Outcome], *, gather: bool = False) -> Markup:
+    """A card for each engine. With `gather`, one card will do if they all agree."""
+    agree = all(o.tables == found[0].tables and not (o.error or o.notes) for o in found)
+    groups = [found] if gather and agree and len(found) > 1 else [[each] for each in found]
+    return tag("div", *(_card(case.tables[0], group) for group in groups), kind="cards")
 
 
 def in_words(outcome: Outcome) -> str:
@@ -97,17 +101,24 @@ def _caption(data: Data) -> str:
     return data.name + f" (key: {', '.join(data.key)})" * bool(data.key)
 
 
-def _card(target: Data, outcome: Outcome) -> Markup:
-    columns = [name for name, _ in target.columns]
+def _card(target: Data, group: Sequence[Outcome]) -> Markup:
+    outcome, columns = group[0], [name for name, _ in target.columns]
     ways = [table(columns, unlabelled(rows)) for rows in outcome.tables]
     ways += [note(tag("b", "Error. "), outcome.error, kind="bad")] * bool(outcome.error)
-    notes = list(outcome.notes)
+    notes = [*outcome.notes, *["They all agree."] * (len(group) > 1)]
     if len(outcome.tables) > 1:
-        notes.insert(0, "No error. Which of these you get is not defined.")
-    origin = tag("span", _origin(outcome), kind=f"origin {'good' * outcome.is_real}")
+        notes.insert(0, "No error. Any of the rows may win, so here is the result of each.")
+    names = (
+        tag("p", tag("b", o.engine), Markup("<br>"), tag("span", _origin(o), kind=_badge(o)))
+        for o in group
+    )
     return tag(
         "div",
-        tag("p", tag("b", outcome.engine), Markup("<br>"), origin),
+        side_by_side(names),
         tag("p", tag("b", "or")).join(ways),
         *(tag("p", words, kind="quiet") for words in notes),
     )
+
+
+def _badge(outcome: Outcome) -> str:
+    return "origin good" if outcome.is_real else "origin"

@@ -191,4 +191,4 @@ def _script(template: str, run: Interval) -> Script:
 
 def _value(database: Connection, template: str, run: Interval) -> str:
     *_, result = steps(database, _script(template, run))
-    return ", ".join(spell(row[0]) for row in result.rows if row[0] is not None) or "none"
+    return ", ".join(spell(row[0]) for row in result.rows) or "no row"

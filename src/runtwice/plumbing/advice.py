@@ -18,6 +18,8 @@ def advice(message: str, template: str, line: int | None, context: Mapping[str, 
         return f"Did you mean {close[0]}?" if close else ""
     if "can only concatenate str" in message:
         return "`ds` is text. For another day, use macros.ds_add(ds, 1)."
+    if "Qualified column names in UPDATE" in message:
+        return "On the left of SET, write the column alone, with no table's name before it."
     if "Values were not provided" in message:
         names = [f"${name}" for name in context.get("params", ())]
         return f"The values bound here are: {', '.join(names) or 'none'}."

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 from runtwice.checker.dice import CENT, Dice
-from runtwice.checker.story import ON_TIME, PLAIN_DAY, Moment, Story
-from runtwice.checker.tables import Column, Table
+from runtwice.checker.story import ON_TIME, PLAIN_DAY, Change, Moment, Run, Story
+from runtwice.checker.tables import Column, State, Table
 from runtwice.checker.world import Plot, in_range
 from runtwice.exercises.shop import decimals, key, money
 from runtwice.exercises.worlds.staging import DAYS, Staging
@@ -83,6 +83,14 @@ class Expiry(Staging):
         plot = Plot()
         plot.add(RETENTION, RETENTION.row(PLAIN_DAY.date()))
         return plot
+
+    def describe(
+        self, table: Table, changes: Sequence[Change], before: State, run: Run
+    ) -> Iterator[str]:
+        if table is RETENTION:
+            yield from (f"kept_from is set to {new.kept_from}." for *_, new in changes[-1:] if new)
+        else:
+            yield from super().describe(table, changes, before, run)
 
     def permits(self, story: Sequence[Moment]) -> bool:
         return all(len(moment.sources[RETENTION.name]) == 1 for moment in story)

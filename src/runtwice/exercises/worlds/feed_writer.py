@@ -98,6 +98,8 @@ class Writer(Plot):
         for table in tables if with_news else ():
             self.now += MINUTE
             self.insert(table, **self.apart(table))
+            if self.world.deletes:
+                self.remove(table, min(self.rows(table)))
         dormant = self.world.dormant(before, self._state())
         for table in self.world.sources:
             for handle, row in list(self.rows(table).items()):

@@ -9,6 +9,11 @@ from runtwice.exercises.worlds.feed import Feed
 from runtwice.exercises.worlds.keyed import Entry, Keyed, by_change
 from runtwice.plumbing.diff import Row
 
+REREAD = (
+    "The load has copied an old row, so it reads further back than it needs to. "
+    "Is there no filter on the stamps, or does the mark lag behind?"
+)
+
 
 @dataclass(frozen=True)
 class Incremental:
@@ -26,7 +31,7 @@ class Incremental:
         keyed = Keyed(table, (table.columns[0].name,), self._situation)
         return (
             *(keyed.promise(*each) for each in own),
-            keyed.promise("incremental", "It leaves alone what has not changed for over an hour"),
+            keyed.promise("incremental", "It copies no old row", note=REREAD),
             crash_promise(atomic=False),
         )
 

@@ -41,7 +41,7 @@ class Keyed:
         key = attrgetter(*self.key)
         return list({key(row): row for row in self.earlier(scene) + rows}.values())
 
-    def promise(self, id: str, text: str, points: int = 0) -> Promise:
+    def promise(self, id: str, text: str, points: int = 0, note: str = "") -> Promise:
         def test(scene: Scene) -> Breach | None:
             missing, extra = [], []
             for entry, actual in self._faults(scene):
@@ -49,7 +49,7 @@ class Keyed:
                     rows = diff(entry.now, actual)
                     missing += rows.missing
                     extra += rows.extra
-            return Breach(self.table.name, Diff(missing, extra)) if missing or extra else None
+            return Breach(self.table.name, Diff(missing, extra), note) if missing or extra else None
 
         return Promise(id, text, test, points)
 

@@ -1,23 +1,17 @@
 """A map of what each engine does with duplicates."""
 
-from contextlib import closing
-
 from runtwice.notebook.draw.figures import BLUE, GREY, RED, new_figure, show_figure
-from runtwice.notebook.engines import tables_in
+from runtwice.notebook.engines import MODELS, outcomes, tables_in
 from runtwice.notebook.outputs import plain_errors
 from runtwice.notebook.warehouse import current
-from runtwice.plumbing.dialects.compare import Bench, Case, Outcome
-from runtwice.plumbing.dialects.vendors import DIALECTS, DUCKDB
+from runtwice.plumbing.dialects.compare import Case, Outcome
 
 
 def duplicates(statements: dict[str, str]) -> None:
-    """A line for each named statement, and a column for DuckDB and for each model."""
-    with plain_errors(), closing(Bench()) as bench, current().database.cursor() as connection:
+    """A line for each named statement, and a column for each engine that has MERGE."""
+    with plain_errors(), current().database.cursor() as connection:
         cases = [Case(sql, tables_in(connection, sql)) for sql in statements.values()]
-        grid = [
-            [bench.native(c) if d is DUCKDB else bench.model(c, d) for d in DIALECTS.values()]
-            for c in cases
-        ]
+        grid = [outcomes(case, ["duckdb", "postgres", *MODELS]) for case in cases]
     figure, (axes,) = new_figure(0.9 + 0.45 * len(grid))
     for y, line in enumerate(grid):
         for x, (words, colour) in enumerate(map(_verdict, line)):
@@ -28,7 +22,7 @@ def duplicates(statements: dict[str, str]) -> None:
                 x, y, words, ha="center", va="center", color=colour, fontsize=9, weight="bold"
             )
     heads = [f"{o.engine}\n({'real' if o.is_real else 'model'})" for o in grid[0]]
-    axes.set_xticks(range(len(heads)), [head.replace(", ", ",\n") for head in heads])
+    axes.set_xticks(range(len(heads)), [head.replace(" with ", " with\n") for head in heads])
     axes.set_yticks(range(len(grid)), list(statements))
     axes.set(xlim=(-0.5, len(heads) - 0.5), ylim=(len(grid) - 0.5, -0.5))
     axes.tick_params(bottom=False, labelbottom=False, labeltop=True)

@@ -19,7 +19,7 @@ from runtwice.notebook.outputs import plain_errors
 from runtwice.notebook.warehouse import Snapshot, steps
 from runtwice.plumbing.script import connect
 
-TRIES = 2  # the quicker counts, so that a first run's set-up does not
+TRIES = 3  # the quickest counts, so that a first run's set-up does not
 
 
 def timings(full: Load, incremental: Load, *, set_up: Load, sizes: Sequence[int]) -> None:

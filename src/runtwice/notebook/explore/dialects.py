@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+import duckdb
 import ipywidgets
 from markupsafe import Markup
 
@@ -14,6 +15,7 @@ from runtwice.notebook.warehouse import current
 from runtwice.plumbing.dialects.compare import Case, Data
 from runtwice.plumbing.diff import Row, spell
 from runtwice.plumbing.errors import InputError
+from runtwice.plumbing.merge import outer_words
 from runtwice.plumbing.script import connect, literal
 
 _CODE = "rt-code"
@@ -31,7 +33,8 @@ def dialects(load: Load) -> None:
         if keyed.value and (None in keys or len(set(keys)) < len(keys)):
             raise InputError(f"With a primary key, {target.name} cannot repeat or lack a {key}.")
         case = Case(statement.value.strip(), [target, *given[1:]])
-        return cards(case, outcomes(case, ENGINES))
+        is_merge = any(word.text == "MERGE" for word in outer_words(case.sql))
+        return cards(case, outcomes(case, [e for e in ENGINES if e != "sqlite" or not is_merge]))
 
     key = tables[0].columns[0][0]
     statement = _box(load.template.strip(), 7)
@@ -68,7 +71,13 @@ def _values(values: Row) -> str:
 def _filled(data: Data, values: str) -> Data:
     with closing(connect(threads=1, enable_external_access=False)) as connection:
         connection.execute(f"CREATE {data.create(keyed=False)}")
-        if values.strip():
-            connection.execute(f"INSERT INTO {data.name} VALUES {values}")
+        try:
+            if values.strip():
+                connection.execute(f"INSERT INTO {data.name} VALUES {values}")
+        except duckdb.Error as error:
+            raise InputError(
+                f"The rows of {data.name} cannot be read. Put each in parentheses, with commas "
+                f"between them and text in single quotes.\n{str(error).splitlines()[0]}"
+            ) from None
         rows = connection.execute(f"FROM {data.name} LIMIT {MOST_ROWS + 1}").fetchall()
     return data._replace(rows=rows)

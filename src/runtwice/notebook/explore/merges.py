@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from runtwice.notebook.explore.controls import chooser, explorer, slider
 from runtwice.notebook.loads import Load
-from runtwice.notebook.markup import changes, note, side_by_side, table, tag
+from runtwice.notebook.markup import Labelled, note, side_by_side, table, tag
 from runtwice.notebook.outputs import button
 from runtwice.plumbing.diff import Row, spell_row
 from runtwice.plumbing.errors import InputError
@@ -15,6 +15,7 @@ from runtwice.plumbing.merge import PINNED, Fate, Merge
 from runtwice.plumbing.script import Connection
 
 _DONE = {"UPDATE": "updates", "DELETE": "deletes", "INSERT": "inserts", "ERROR": "fails the run on"}
+_START = "Which clause will take the first row of the source? Decide, then press Next."
 
 
 def merges(*loads: Load, ds: str | None = None) -> None:
@@ -32,25 +33,26 @@ def merges(*loads: Load, ds: str | None = None) -> None:
         step.max = len(fates) + 1
         source, target = (_rows(database, name) for name in (PINNED, merge.table))
         if number > len(fates):
-            columns, before = target[0], list(target[1].values())
             database.execute(sql)
-            after = list(_rows(database, merge.table)[1].values())
+            after = _outcome(target[1], _rows(database, merge.table)[1])
             sentence = "Every row is decided. Now the statement makes all its changes at once."
-            left = _table("The source", source, None)
-            right = table(columns, changes(before, after), "The target, afterwards")
-            return tag("pre", sql) + note(sentence, kind="good") + side_by_side([left, right])
-        fate = fates[number - 1]
+            tables = (
+                _table("The source", source, None),
+                table(target[0], after, "The target, after"),
+            )
+            return tag("pre", sql) + note(sentence, kind="good") + side_by_side(tables)
+        fate = fates[number - 1] if number else Fate(None, None, None)
         tables = (
             _table("The source", source, fate.source),
             _table("The target, as it was at the start", target, fate.target),
         )
-        sentence = _sentence(fate, fates, source[1], target[1])
+        sentence = _sentence(fate, fates, source[1], target[1]) if number else _START
         return _statement(sql, fate) + note(sentence) + side_by_side(tables)
 
     def move(by: int) -> None:
         step.value += by
 
-    which, step = chooser(loads), slider("Step", 1, 1, 2)
+    which, step = chooser(loads), slider("Step", 0, 0, 1)
     which.observe(lambda _: move(-step.max), "value")
     buttons = button("◀ Back", lambda: move(-1)), button("Next ▶", lambda: move(1))
     explorer(view, which, step, buttons=buttons)
@@ -59,6 +61,15 @@ def merges(*loads: Load, ds: str | None = None) -> None:
 def _rows(database: Connection, name: str) -> tuple[list[str], dict[Any, Row]]:
     rows = database.execute(f"SELECT rowid, * FROM {name} ORDER BY rowid").fetchall()
     return [column[0] for column in database.description[1:]], {r[0]: r[1:] for r in rows}
+
+
+def _outcome(before: dict[Any, Row], after: dict[Any, Row]) -> Labelled:
+    def label(rowid: Any) -> str:
+        if rowid in before and rowid in after:
+            return "updated" if before[rowid] != after[rowid] else ""
+        return "gone" if rowid in before else "new"
+
+    return [(label(rowid), row) for rowid, row in (before | after).items()]
 
 
 def _table(caption: str, held: tuple[list[str], dict[Any, Row]], now: int | None) -> Markup:

@@ -79,6 +79,7 @@ class ModelScript(Script):
         if translation.by_name and translation.merge:
             _check_names(connection, translation.merge)
         if translation.merge and ruling(connection, translation.merge, self.dialect) == "error":
+            connection.execute(f"EXPLAIN {sql}")  # a misspelt name is reported before the data is
             raise ValueError(
                 f"{self.dialect.error}. Several source rows would write the same target row."
             )
@@ -107,28 +108,30 @@ def ruling(connection: Connection, merge: Merge, dialect: Dialect) -> Ruling:
 def translate(sql: str, dialect: Dialect) -> Translation:
     """One statement. An error's line is counted within it."""
     words = Words(sqlglot.tokenize(sql, dialect.reader))
-    for pattern, plain in _TRANSACTIONS.items():
-        if re.fullmatch(f" {pattern}( TRANSACTION| WORK)? ; ", words.text):
-            return Translation(plain)
     check_words(words, dialect)
-    not_covered = f"The model of {dialect.name} does not cover this"
+    for pattern, plain in _TRANSACTIONS.items():
+        if re.fullmatch(
+            f" {pattern}( TRANSACTION| WORK)?( (ISOLATION|NAME|READ) .*)? ; ", words.text
+        ):
+            return Translation(plain)
+    model = f"The model of {dialect.name}"
     try:
         tree = _read(sql, dialect)
         kind = tree.args.get("kind") if isinstance(tree, exp.Create | exp.Drop) else "TABLE"
         if not isinstance(tree, COVERED) or kind not in ("TABLE", "INDEX"):
             raise LoadError(
-                f"{not_covered} statement. It has queries, INSERT, UPDATE, DELETE, MERGE, "
-                "TRUNCATE, transactions, and CREATE and DROP for tables."
+                f"{model} does not cover this statement. It has queries, INSERT, UPDATE, DELETE, "
+                "MERGE, TRUNCATE, transactions, and CREATE and DROP for tables."
             )
-        doubts = check_tree(tree, sql, dialect)
+        doubts = check_tree(tree, dialect)
         native = _for_duckdb(tree).sql("duckdb", comments=False, unsupported_level=ErrorLevel.RAISE)
         (statement,) = split(native)
     except ParseError as error:
         place = error.errors[0] if error.errors else {}
-        words_there = f"syntax error at or near {place.get('highlight', '')!r}"
-        raise LoadError(f"{dialect.name}: {words_there}", place.get("line")) from None
-    except (SqlglotError, duckdb.Error, RecursionError, ValueError) as error:
-        raise LoadError(f"{not_covered}: {str(error).splitlines()[0]}") from None
+        near = f"syntax error at or near {place.get('highlight', '')!r}"
+        raise LoadError(f"{model} cannot read this: {near}", place.get("line")) from None
+    except (SqlglotError, duckdb.Error, RecursionError, ValueError):
+        raise LoadError(f"{model} cannot run this statement. Say it in plainer SQL.") from None
     is_merge = statement.kind == "MERGE_INTO"
     return Translation(
         native,
@@ -140,8 +143,9 @@ def translate(sql: str, dialect: Dialect) -> Translation:
 
 
 def _read(sql: str, dialect: Dialect) -> exp.Expr:
-    # A temporary table lasts no longer than its run in any case.
-    tree = sqlglot.parse_one(re.sub("(?i)ON COMMIT DROP", " " * 14, sql), dialect=dialect.reader)
+    # sqlglot cannot read these, and a temporary table lasts no longer than its run in any case.
+    sql = re.sub("(?i)ON COMMIT DROP|(LOCAL|GLOBAL) (?=TEMP)", "", sql)
+    tree = sqlglot.parse_one(sql, dialect=dialect.reader)
     for insert in list(tree.find_all(exp.Insert)):
         # With no column list before it, BigQuery's reader takes VALUES for a function.
         call = insert.this.expressions[0] if isinstance(insert.this, exp.Tuple) else None
@@ -153,6 +157,16 @@ def _read(sql: str, dialect: Dialect) -> exp.Expr:
 def _for_duckdb(tree: exp.Expr) -> exp.Expr:
     """Mend what sqlglot would pass through, or turn into something else."""
     tree.set("returning", None)  # a model's result is its tables
+    for select in tree.find_all(exp.Select):
+        if not select.expressions:  # as in PostgreSQL's EXISTS (SELECT FROM ...)
+            select.select("1", copy=False)
+    for table in tree.find_all(exp.Table):
+        table.set("only", None)
+    for part in list(tree.find_all(exp.Extract)):
+        if part.this.name.upper() == "DATE":
+            part.replace(exp.cast(part.expression, "DATE"))
+    for conflict in tree.find_all(exp.OnConflict):
+        conflict.set("constraint", None)  # DuckDB finds the table's one key by itself
     for update in tree.find_all(exp.Update):
         for column in assigned(update):
             column.set("table", None)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlglot import Parser, exp
+from sqlglot import exp
 from sqlglot.tokenizer_core import Token, TokenType
 
 from runtwice.plumbing.dialects.vendors import Dialect
@@ -77,6 +77,8 @@ FEATURES = (
     ),
     Feature("a comma after the last column", ", FROM", (S, B), "Remove the comma."),
     Feature("the cast ::", "::", (P, S), "Write CAST(value AS type)."),
+    Feature("START TRANSACTION", "(?<=^ )START TRANSACTION", (P, S), "Write BEGIN."),
+    Feature("END for COMMIT", "(?<=^ )END", (P,), "Write COMMIT."),
     Feature("a size in a cast", r"AS [A-Z]+ \( \d+( , \d+)? \) \)", (P, S), "Leave the size out."),
     Feature("the operator ==", "==", (), "Write =."),
 )
@@ -86,6 +88,7 @@ _SET_TARGET = Feature(
 )
 _USING = Feature("MERGE ... USING (column)", "", (), "Join with ON t.a = s.a.")
 _NO_WHERE = Feature("DELETE or UPDATE without WHERE", "", (P, S), "Add WHERE TRUE.")
+_DISTINCT_ORDER = Feature("this ORDER BY", "", (), "Start it with the DISTINCT ON columns.")
 _UNREACHABLE = Feature(
     "a WHEN clause after one of its kind that has no condition",
     "",
@@ -94,21 +97,18 @@ _UNREACHABLE = Feature(
     (B,),
 )
 
-_EVERYWHERE = """
-    abs any_value array_agg avg cast ceil coalesce concat count current_date current_timestamp date
-    date_trunc dense_rank exists extract first_value floor greatest lag last_value lead least left
-    length lower ltrim max min mod nth_value nullif rank replace right round row_number rtrim sign
-    substr substring sum trim upper
-"""
-# Not all that the vendor has: only those that sqlglot turns into DuckDB's equivalent.
+# Well-known functions that do not travel, by who has them. Any other is simply tried.
 FUNCTIONS = {
-    reader: frozenset((_EVERYWHERE + own).split())
-    for reader, own in {
-        P: "bool_and bool_or md5 now string_agg to_char to_date to_timestamp",
-        S: "count_if dateadd datediff equal_null iff ifnull max_by md5 min_by nvl nvl2 to_date",
-        B: "countif date_add date_diff date_sub if ifnull logical_and logical_or max_by min_by "
-        "offset parse_date safe_cast struct timestamp unnest",
+    name: has
+    for has, names in {
+        (): "arg_max arg_min argmax argmin first last list list_max list_value strftime strptime",
+        (P,): "bool_and bool_or now",
+        (S,): "count_if dateadd datediff equal_null iff nvl nvl2 try_cast",
+        (B,): "countif date_diff date_sub error if logical_and logical_or parse_date safe_cast",
+        (P, S): "to_char to_date",
+        (S, B): "ifnull max_by min_by",
     }.items()
+    for name in names.split()
 }
 
 _QUOTED = (TokenType.STRING, TokenType.IDENTIFIER, TokenType.HEREDOC_STRING, TokenType.RAW_STRING)
@@ -135,12 +135,13 @@ def check_words(words: Words, dialect: Dialect) -> None:
     for feature in FEATURES:
         if line := words.line_of(feature.pattern):
             _vet(feature, dialect, line)
-    for name in Parser.FUNCTION_PARSERS:  # the tree does not keep these functions' names
-        if line := words.line_of(rf"{name} \("):
-            _check_function(name, dialect, line)
+    for name, has in FUNCTIONS.items():
+        if f" {name.upper()} ( " in words.text:
+            feature = Feature(f"the function {name}()", "", has, "Say it another way.")
+            _vet(feature, dialect, words.line_of(rf"{name.upper()} \(") or 1)
 
 
-def check_tree(tree: exp.Expr, sql: str, dialect: Dialect) -> list[str]:
+def check_tree(tree: exp.Expr, dialect: Dialect) -> list[str]:
     """Refuses what the words alone do not show. Returns what the model is unsure about."""
     found: list[tuple[Feature, exp.Expr]] = []
     for node in tree.walk():
@@ -153,10 +154,8 @@ def check_tree(tree: exp.Expr, sql: str, dialect: Dialect) -> list[str]:
             found += [(_NO_WHERE, node)] * (not node.args.get("where"))
         if isinstance(node, exp.Update | exp.OnConflict):
             found += [(_SET_TARGET, column) for column in assigned(node) if column.table]
-        if isinstance(node, exp.Func) and "start" in node.meta:
-            name = sql[node.meta["start"] : node.meta["end"] + 1]
-            if not node.find_ancestor(exp.Returning):
-                _check_function(name, dialect, _line(node))
+        if isinstance(node, exp.Select):
+            found += [(_DISTINCT_ORDER, node)] * _sorts_by_something_else(node)
     return [doubt for feature, node in found for doubt in _vet(feature, dialect, _line(node))]
 
 
@@ -176,10 +175,15 @@ def unreachable(merge: exp.Merge) -> list[exp.When]:
     return found
 
 
-def _check_function(name: str, dialect: Dialect, line: int) -> None:
-    if name.lower() not in FUNCTIONS[dialect.reader]:
-        words = f"The model of {dialect.name} has no function {name.lower()}()."
-        raise LoadError(f"{words} Say it with more widely known SQL.", line)
+def _sorts_by_something_else(select: exp.Select) -> bool:
+    distinct, order = select.args.get("distinct"), select.args.get("order")
+    if not (distinct and distinct.args.get("on") and order):
+        return False
+    first, keys = order.expressions[0].this, distinct.args["on"].expressions
+    are_plain = all(isinstance(part, exp.Column) for part in (first, *keys))
+    renamed = {column.alias for column in select.expressions}
+    names = {part.name.lower() for part in keys}
+    return are_plain and not renamed & {first.name, *names} and first.name.lower() not in names
 
 
 def _check_action(when: exp.When) -> None:

@@ -44,7 +44,7 @@ SNOWFLAKE = Dialect(
     enforces_keys=False,
 )
 # With ERROR_ON_NONDETERMINISTIC_MERGE = FALSE.
-SNOWFLAKE_UNCHECKED = SNOWFLAKE._replace(name="Snowflake, check off", rule=DUCKDB.rule)
+SNOWFLAKE_UNCHECKED = SNOWFLAKE._replace(name="Snowflake with its check off", rule=DUCKDB.rule)
 BIGQUERY = Dialect(
     "BigQuery",
     "bigquery",
