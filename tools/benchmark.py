@@ -8,13 +8,15 @@ from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter
 
+import ipywidgets
 import nbformat
 from nbclient import NotebookClient
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests"))
 
-from known_answers import KNOWN, SOLUTIONS  # noqa: E402
+from known_answers import KNOWN, SOLUTIONS, Known  # noqa: E402
+from shell import Notebook  # noqa: E402
 
 from runtwice.checker.worker import check  # noqa: E402
 from runtwice.exercises import EXERCISES  # noqa: E402
@@ -23,11 +25,16 @@ PINNED = ("replace-a-day", "latest-order", "late-orders", "revenue-as-of")
 
 
 def checks() -> None:
+    def early(known: Known) -> bool:
+        return EXERCISES[known.exercise].unit <= 3
+
+    others = [known for known in KNOWN if known.exercise not in PINNED]
     groups = {
         "Solutions": list(SOLUTIONS.items()),
         "Starters": [(exercise.id, exercise.starter) for exercise in EXERCISES.values()],
         "Known, pinned exercises": [(k.exercise, k.sql) for k in KNOWN if k.exercise in PINNED],
-        "Known, the others": [(k.exercise, k.sql) for k in KNOWN if k.exercise not in PINNED],
+        "Known, others of units 00 to 03": [(k.exercise, k.sql) for k in others if early(k)],
+        "Known, others of units 04 to 07": [(k.exercise, k.sql) for k in others if not early(k)],
     }
     check(EXERCISES["first-fix"], "")
     print("| Answers | Count | Median | 95% | Worst | Runs | In the answer's SQL |")
@@ -74,7 +81,26 @@ def lessons() -> None:
         print(f"| Lesson {path.stem[:2]}: first cell; all cells | {first:.1f} s; {whole:.1f} s |")
 
 
+def widgets() -> None:
+    """In the kernel, from the action to the new HTML."""
+    for unit, button in (("04", "Next"), ("05", "Run on"), ("06", None), ("07", "Run backfill")):
+        notebook = Notebook()
+        (path,) = ROOT.glob(f"notebooks/{unit}-*.ipynb")
+        for cell in nbformat.read(path, as_version=4).cells:
+            if cell.cell_type == "code":
+                notebook.run(cell.source)
+                if "explore." in cell.source:
+                    break
+        started = perf_counter()
+        if button:
+            notebook.click(button)
+        else:
+            notebook.control(ipywidgets.IntSlider).value += 1
+        print(f"| Lesson {unit}: an action in its widget | {perf_counter() - started:.2f} s |")
+
+
 if __name__ == "__main__":
     checks()
     commands()
     lessons()
+    widgets()
