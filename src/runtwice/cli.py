@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from runtwice.course import copy, material
+from runtwice.course import copy
 from runtwice.plumbing.errors import CheckerError, InputError
 
 PASSED, FAILED, UNUSABLE = 0, 1, 2
@@ -96,14 +96,12 @@ def reset(args: argparse.Namespace) -> int:
 def list_exercises(args: argparse.Namespace) -> int:
     from runtwice.exercises import EXERCISES
 
-    labs = material.labs()
     for exercise in EXERCISES.values():
         if args.json:
             names = ("id", "unit", "points", "title", "kind")
             print(json.dumps({name: getattr(exercise, name) for name in names}))
         else:
-            title = exercise.title + " (no lab in this version)" * (exercise.unit not in labs)
-            print(f"{exercise.unit:02}  {exercise.id:20}{exercise.points} points  {title}")
+            print(f"{exercise.unit:02}  {exercise.id:20}{exercise.points} points  {exercise.title}")
     return PASSED
 
 
