@@ -24,5 +24,7 @@ dependencies:
       - psutil>=7,<8
       - pytz>=2025.1
       - sqlglot>=30.41,<31
+      - tomli-w>=1.2,<2
+      - tqdm>=4.67,<5
       - psycopg[binary]>=3.3,<4
       - .

@@ -5,6 +5,7 @@ from hypothesis import settings
 from known_answers import ROOT
 from shell import Notebook
 
+from runtwice.cli import main
 from runtwice.notebook import panel
 from runtwice.plumbing.dialects.postgres import Unavailable, shared_server
 
@@ -34,3 +35,14 @@ def notebook(monkeypatch):
     monkeypatch.chdir(ROOT / "labs")
     panel.hints_taken.clear()
     return Notebook()
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        status = main(list(map(str, words)))
+        return status, *capsys.readouterr()
+
+    return run

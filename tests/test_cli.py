@@ -6,23 +6,11 @@ import nbformat
 import pytest
 from known_answers import ROOT, SOLUTIONS
 
-from runtwice.cli import main
 from runtwice.course import copy, material
 from runtwice.exercises import EXERCISES
 
 RIGHT, WRONG = SOLUTIONS["first-fix"], EXERCISES["first-fix"].starter
 LAB = Path("labs", "01-green-but-wrong.ipynb")
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words):
-        status = main(list(map(str, words)))
-        return status, *capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture
@@ -99,7 +87,7 @@ def test_a_file_is_read_as_people_save_it(run, content):
         (b"[1]", "no list of cells"),
         (b'{"cells": [1]}', "no list of cells"),
         (b'{"cells": []}', "no code cell that starts with"),
-        ("{}".encode("utf-16"), "not UTF-8"),
+        ('{"é": 1}'.encode("latin-1"), "not UTF-8"),
         (None, "Cannot read"),
     ],
 )

@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from known_answers import KNOWN, SOLUTIONS
 
-from runtwice.checker import lanes
 from runtwice.checker.dice import Dice
 from runtwice.checker.judge import findings
 from runtwice.checker.narrate import as_text
@@ -125,12 +124,11 @@ def test_a_right_answer_passes_on_any_seed(known, seed):
     ],
     ids=["starter", "random-in-sql", "random-in-template"],
 )
-def test_the_same_answer_gets_the_same_verdict_anywhere(answer, monkeypatch):
+def test_the_same_answer_gets_the_same_verdict_anywhere(answer):
     verdict = check(DAY, answer, 5)
     assert not verdict.passed
     assert search(DAY, answer, 5) == verdict
-    monkeypatch.setattr(lanes, "LANES", 1)
-    assert search(DAY, answer, 5) == verdict
+    assert search(DAY, answer, 5, width=1) == verdict
 
 
 def test_half_a_repair_earns_its_points():

@@ -12,13 +12,10 @@ from nbformat import NotebookNode
 
 from runtwice.course.answers import parse_cell
 from runtwice.course.lab import keep_static_forms
+from runtwice.course.material import KERNEL
 from runtwice.exercises import find
 
 ROOT = Path(__file__).resolve().parents[1]
-METADATA = {
-    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
-    "language_info": {"name": "python"},
-}
 
 
 def refresh(path: Path) -> None:
@@ -28,7 +25,7 @@ def refresh(path: Path) -> None:
     )
     client.execute(cwd=path.parent)
     keep_static_forms(notebook)
-    notebook.metadata = nbformat.from_dict(METADATA)
+    notebook.metadata = nbformat.from_dict(KERNEL)
     for cell in notebook.cells:
         tags = cell.metadata.get("tags", ())
         if "no-stored-output" in tags:

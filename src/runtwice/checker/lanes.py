@@ -21,11 +21,11 @@ U = TypeVar("U")
 class Lanes:
     """Threads that each have a player, and so a database, of their own."""
 
-    def __init__(self, exercise: Exercise, answer: str, progress: Progress) -> None:
+    def __init__(self, exercise: Exercise, answer: str, progress: Progress, width: int) -> None:
         self._new_player = partial(Player, exercise, answer)
         self._progress = progress
         self._players: dict[int, Player] = {}
-        self._pool = ThreadPoolExecutor(LANES)
+        self._pool = ThreadPoolExecutor(width)
 
     def submit(self, task: Callable[..., T], *args: Any) -> Future[T]:
         """Call `task(player, *args)` on the first free lane."""

@@ -9,7 +9,7 @@ from runtwice.checker.crashes import crash_stories
 from runtwice.checker.dice import Dice
 from runtwice.checker.exercise import Exercise
 from runtwice.checker.judge import Finding, findings
-from runtwice.checker.lanes import Lanes
+from runtwice.checker.lanes import LANES, Lanes
 from runtwice.checker.narrate import failure
 from runtwice.checker.player import Player, Progress, script_for
 from runtwice.checker.promise import RUNS
@@ -20,7 +20,11 @@ from runtwice.plumbing.errors import LoadError
 
 
 def search(
-    exercise: Exercise, answer: str, seed: int = 0, progress: Progress = lambda *at: None
+    exercise: Exercise,
+    answer: str,
+    seed: int = 0,
+    progress: Progress = lambda *at: None,
+    width: int = LANES,
 ) -> Verdict:
     """No time or memory limit applies here. Untrusted answers go through `worker.check`."""
     shrunk: dict[str, Future[Failure]] = {}
@@ -36,7 +40,7 @@ def search(
         progress(-1, None, 0)
     except LoadError as error:
         return replace(refused(exercise, error.explain(answer)), untouched=untouched)
-    with Lanes(exercise, answer, progress) as lanes:
+    with Lanes(exercise, answer, progress, width) as lanes:
         # Results are taken in the stories' order, so the lanes' timing cannot change a verdict.
         for story, play in lanes.in_order(_play, filter(is_needed, stories)):
             if not is_needed(story):

@@ -6,6 +6,9 @@ import pickle
 import signal
 import sys
 import traceback
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any
 
 from runtwice.checker.search import search
 
@@ -19,16 +22,24 @@ def serve() -> None:
         channel.write(pickle.dumps(message))  # in one piece: several threads send
         channel.flush()
 
+    requests: SimpleQueue[Any] = SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                requests.put(pickle.load(sys.stdin.buffer))
+        finally:  # the parent has gone, perhaps while an answer loops
+            os._exit(0)
+
+    Thread(target=listen, daemon=True).start()
     send("ready", os.getpid())
     while True:
-        try:
-            exercise, answer, seed, lifetime = pickle.load(sys.stdin.buffer)
-        except EOFError:
-            return
-        # If the parent dies while an answer loops, nobody else is left to end this process.
+        exercise, answer, seed, lanes, lifetime = requests.get()
+        # In case the parent goes while an answer keeps even the listener from running.
         faulthandler.dump_traceback_later(lifetime, exit=True)
         try:
-            send("verdict", search(exercise, answer, seed, lambda *at: send("progress", at)))
+            verdict = search(exercise, answer, seed, lambda *at: send("progress", at), lanes)
+            send("verdict", verdict)
         except Exception:
             send("fault", traceback.format_exc())
         faulthandler.cancel_dump_traceback_later()

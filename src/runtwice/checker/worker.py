@@ -15,16 +15,20 @@ import cloudpickle
 import psutil
 
 from runtwice.checker.exercise import Exercise
+from runtwice.checker.lanes import LANES
 from runtwice.checker.player import MAX_CHARACTERS
 from runtwice.checker.search import refused
 from runtwice.checker.verdict import Verdict
 from runtwice.plumbing.errors import CheckerError
 
 RUN_SECONDS = 4
-CHECK_SECONDS = 60
+CHECK_SECONDS = 120  # added up over the lanes
+PATIENCE = 10  # how many times as long a worker may take when it is given no processor
 START_SECONDS = 60
 MEMORY_MB = 512
-POLL_SECONDS = 0.02
+POLL_SECONDS = 0.05
+
+_KILLED = (-9, -15)  # by someone else: an engine that crashes ends in another way
 
 
 class _Runaway(Exception):
@@ -40,7 +44,8 @@ class _Busy(NamedTuple):
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, lanes: int = LANES) -> None:
+        self._lanes, self._closed = lanes, False
         self._child: subprocess.Popen[bytes] | None = None
         self._process: psutil.Process | None = None
         self._lock = Lock()
@@ -50,6 +55,8 @@ class Worker:
         if self._child and self._child.poll() is None:
             return
         self.stop()
+        if self._closed:
+            raise CheckerError("The worker has been closed.")
         # -P: a learner's own `random.py` must not be imported in place of Python's.
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", "runtwice.checker.serve"],
@@ -69,12 +76,21 @@ class Worker:
                 self._child.stdin.close()
         self._child = self._process = None
 
+    def close(self) -> None:
+        """Stop for good. Another thread may be in the middle of a check."""
+        self._closed = True
+        if child := self._child:
+            child.kill()
+        with self._lock:
+            self.stop()
+
     def check(self, exercise: Exercise, answer: str, seed: int = 0) -> Verdict:
         if len(answer) > MAX_CHARACTERS:
             return refused(exercise, f"The answer is longer than {MAX_CHARACTERS:,} characters.")
         with self._lock:
             try:
-                self._send(cloudpickle.dumps((exercise, answer, seed, CHECK_SECONDS + 5)))
+                lifetime = PATIENCE * CHECK_SECONDS + 5
+                self._send(cloudpickle.dumps((exercise, answer, seed, self._lanes, lifetime)))
                 verdict = self._await_verdict()
             except _Runaway as runaway:
                 self.stop()
@@ -83,7 +99,7 @@ class Worker:
             except BaseException:  # an interrupt too: the process is in the middle of a check
                 self.stop()
                 raise
-            if self._megabytes() > MEMORY_MB / 2:  # or the next answer would pay for this one
+            if self._usage()[1] > MEMORY_MB / 2:  # or the next answer would pay for this one
                 self.stop()
             return verdict
 
@@ -97,24 +113,28 @@ class Worker:
             if kind != "ready":
                 raise CheckerError("The checker's worker did not start. Try `runtwice doctor`.")
             # Not the child's own pid: on Windows that is a launcher.
-            self._process = psutil.Process(pid)
-        self._child.stdin.write(request)
-        self._child.stdin.flush()
+            with suppress(psutil.NoSuchProcess):
+                self._process = psutil.Process(pid)
+        with suppress(OSError):  # if it has died, its inbox will say so
+            self._child.stdin.write(request)
+            self._child.stdin.flush()
 
     def _await_verdict(self) -> Verdict:
-        began = polled = monotonic()
+        # Time counts while the worker has a processor, so a busy machine changes no verdict.
+        now, polled, used = 0.0, monotonic(), self._usage()[0]
+        most = CHECK_SECONDS // self._lanes
         busy: dict[int, _Busy] = {}
         while True:
             try:
                 kind, content = self._inbox.get(timeout=POLL_SECONDS)
             except Empty:
                 kind, content = "silence", None
-            now = monotonic()
             if kind == "verdict":
                 assert isinstance(content, Verdict)
                 return content
-            if kind == "fault" or (kind == "closed" and not busy):
-                raise CheckerError(f"The checker failed, and not because of the answer.\n{content}")
+            if kind == "fault" or (kind == "closed" and (content in _KILLED or not busy)):
+                why = content if kind == "fault" else "The worker ended."
+                raise CheckerError(f"The checker failed, and not because of the answer.\n{why}")
             if kind == "progress":
                 lane, run, line = content
                 last = busy.pop(lane, None)
@@ -126,21 +146,24 @@ class Worker:
                 why = "it crashed the engine."
             elif now - slowest.since > RUN_SECONDS:
                 why = f"one run took over {RUN_SECONDS} seconds. Does it loop for ever?"
-            elif now - began > CHECK_SECONDS:
-                why = f"its runs took over {CHECK_SECONDS} seconds in all."
-            elif now - polled >= POLL_SECONDS:
-                polled = now
-                if self._megabytes() > MEMORY_MB:
+            elif now > most:
+                why = f"its runs took over {most} seconds in all."
+            elif (waited := monotonic() - polled) >= POLL_SECONDS:
+                before, (used, megabytes) = used, self._usage()
+                now += max(min(waited, used - before), waited / PATIENCE)
+                polled += waited
+                if megabytes > MEMORY_MB:
                     why = f"it used over {MEMORY_MB} MB of memory."
             if why:
                 place = f"at line {slowest.line} of its SQL" if slowest.line else "in its template"
                 raise _Runaway(f"The answer was stopped {place}: {why}")
 
-    def _megabytes(self) -> float:
+    def _usage(self) -> tuple[float, float]:
+        """The worker's seconds of processor time, and its megabytes."""
         with suppress(psutil.NoSuchProcess):
-            assert self._process
-            return float(self._process.memory_info().rss / 2**20)
-        return 0
+            if self._process:
+                return sum(self._process.cpu_times()[:2]), self._process.memory_info().rss / 2**20
+        return 0, 0
 
 
 def _listen(child: subprocess.Popen[bytes], inbox: SimpleQueue[tuple[str, Any]]) -> None:
@@ -148,8 +171,8 @@ def _listen(child: subprocess.Popen[bytes], inbox: SimpleQueue[tuple[str, Any]])
     with child.stdout, suppress(EOFError, pickle.UnpicklingError):
         while True:
             inbox.put(pickle.load(child.stdout))
-    child.wait()  # a kernel that is shutting down waits until its children have been collected
-    inbox.put(("closed", "The worker ended."))
+    # A kernel that is shutting down waits until its children have been collected.
+    inbox.put(("closed", child.wait()))
 
 
 @cache

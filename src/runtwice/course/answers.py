@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,11 @@ class Answer(NamedTuple):
     cells: int = 1  # how many cells answer this exercise; the last one counts
 
 
+class Cell(NamedTuple):
+    kind: str
+    source: str
+
+
 def parse_cell(source: str) -> Answer | None:
     source = re.sub("\r\n?", "\n", source)
     if not (match := _MAGIC.match(source)):
@@ -26,13 +32,18 @@ def parse_cell(source: str) -> Answer | None:
     return Answer(match[2].strip(), "\n" * match[1].count("\n") + source[match.end() :])
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_MEGABYTES * 2**20:
             raise InputError(f"{path} is larger than {MAX_MEGABYTES} MB.")
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
@@ -44,7 +55,7 @@ def read_file(path: Path, exercise: str) -> Answer:
         if not answers:
             raise InputError(f"{path} has no `%%answer {exercise}` cell.")
         return answers[0]
-    text = read_text(path)
+    text = re.sub("\r\n?", "\n", read_text(path))
     answer = parse_cell(text) or Answer(exercise, text)
     if answer.exercise != exercise:
         raise InputError(f"{path} says that it answers {answer.exercise!r}, not {exercise!r}.")
@@ -52,16 +63,29 @@ def read_file(path: Path, exercise: str) -> Answer:
 
 
 def read_notebook(path: Path) -> list[Answer]:
+    content = read_bytes(path)
+    try:
+        return answers_in(cells_of(content, path))
+    except InputError as error:
+        advice = "" if path.suffix.lower() == ".ipynb" else " For a SQL file, add --exercise ID."
+        raise InputError(f"{error}{advice}") from None
+
+
+def cells_of(notebook: bytes, name: object) -> list[Cell]:
     # Plain json: nbformat would refuse or rewrite a notebook whose answers are perfectly readable.
     try:
-        cells = json.loads(read_text(path))["cells"]
-        sources = ["".join(c.get("source", "")) for c in cells if c.get("cell_type") == "code"]
+        cells = json.loads(notebook)["cells"]
+        return [Cell(str(c.get("cell_type")), "".join(c.get("source") or "")) for c in cells]
+    except UnicodeDecodeError:
+        raise InputError(f"{name} is not a notebook: it is not UTF-8 text.") from None
     except (ValueError, RecursionError) as error:
-        advice = "" if path.suffix.lower() == ".ipynb" else " For a SQL file, add --exercise ID."
-        raise InputError(f"{path} is not a notebook: it is not JSON ({error}).{advice}") from None
+        raise InputError(f"{name} is not a notebook: it is not JSON ({error}).") from None
     except (KeyError, TypeError, AttributeError):
-        raise InputError(f"{path} is not a notebook: it has no list of cells.") from None
-    answers = list(filter(None, map(parse_cell, sources)))
+        raise InputError(f"{name} is not a notebook: it has no list of cells.") from None
+
+
+def answers_in(cells: Sequence[Cell]) -> list[Answer]:
+    answers = list(filter(None, (parse_cell(source) for kind, source in cells if kind == "code")))
     counts = Counter(answer.exercise for answer in answers)
     last = {answer.exercise: answer for answer in answers}
     return [answer._replace(cells=counts[answer.exercise]) for answer in last.values()]

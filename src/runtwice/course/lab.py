@@ -36,7 +36,7 @@ def trust(paths: Iterable[Path]) -> None:
             notary.sign(nbformat.read(path, as_version=4))
 
 
-def launch(folder: Path, port: int | None, *, browser: bool) -> None:
+def launch(folder: Path, page: Path, port: int | None, *, browser: bool) -> None:
     # A second server on the same files would let one tab save over another's work.
     for server in list_running_servers():
         if Path(server["root_dir"]) == folder.resolve():
@@ -52,7 +52,7 @@ def launch(folder: Path, port: int | None, *, browser: bool) -> None:
         [
             "--ip=127.0.0.1",
             f"--ServerApp.root_dir={Path.cwd()}",
-            f"--LabApp.default_url=/lab/tree/{material.WELCOME.as_posix()}",
+            f"--LabApp.default_url=/lab/tree/{page.as_posix()}",
             # Containers often have no other user, and the token still guards the server.
             "--allow-root",
             "--MappingKernelManager.transport_encryption=auto",

@@ -4,6 +4,12 @@ from pathlib import Path
 
 FOLDERS = ("notebooks", "labs", "solutions", "data")
 WELCOME = Path("labs", "00-welcome.ipynb")
+ASSIGNMENT, HANDOUT = Path("assignment.toml"), Path("assignment.ipynb")  # in a handout
+
+KERNEL = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the folders inside the package. In a checkout they are at the top.

@@ -5,7 +5,6 @@ from contextlib import closing
 
 from markupsafe import Markup
 
-from runtwice.notebook.markup import note, side_by_side, table, tag, unlabelled
 from runtwice.notebook.outputs import show
 from runtwice.notebook.warehouse import current
 from runtwice.plumbing.dialects.compare import Bench, Case, Data, Outcome, on_postgres, on_sqlite
@@ -16,6 +15,7 @@ from runtwice.plumbing.diff import spell_rows
 from runtwice.plumbing.errors import InputError
 from runtwice.plumbing.merge import outer_words
 from runtwice.plumbing.script import Connection, tokens
+from runtwice.views.markup import note, side_by_side, table, tag, unlabelled
 
 MODELS = {"snowflake": SNOWFLAKE, "snowflake-off": SNOWFLAKE_UNCHECKED, "bigquery": BIGQUERY}
 USUAL = ("duckdb", "postgres", "snowflake", "bigquery")

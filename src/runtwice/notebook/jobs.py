@@ -10,7 +10,6 @@ from itertools import islice, zip_longest
 from markupsafe import Markup
 
 from runtwice.notebook.loads import Load, moment
-from runtwice.notebook.markup import note, table, tag, unlabelled
 from runtwice.notebook.outputs import plain_errors, show
 from runtwice.notebook.warehouse import current, steps
 from runtwice.plumbing import schedule
@@ -19,6 +18,7 @@ from runtwice.plumbing.errors import InputError, LoadError
 from runtwice.plumbing.schedule import Interval, State, Timetable
 from runtwice.plumbing.script import Connection, Script
 from runtwice.plumbing.template import run_context
+from runtwice.views.markup import note, table, tag, unlabelled
 
 MOST_COLUMNS = 100
 

@@ -6,13 +6,13 @@ from itertools import islice
 
 from markupsafe import Markup
 
-from runtwice.notebook import markup
 from runtwice.notebook.outputs import plain_errors, show
 from runtwice.notebook.warehouse import Result, current, query, steps
 from runtwice.plumbing.diff import spell, spell_rows
 from runtwice.plumbing.errors import InputError
 from runtwice.plumbing.script import Connection, Script, open_after
 from runtwice.plumbing.template import DAY, Context, render, run_context
+from runtwice.views import markup
 
 SCHEDULES = {"hourly": timedelta(hours=1), "daily": DAY, "weekly": 7 * DAY}
 

@@ -2,15 +2,17 @@
 
 import keyword
 import os
+from pathlib import Path
 from typing import Any
 
 from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_var_expand
 
 from runtwice.checker import worker
-from runtwice.course import copy, progress
+from runtwice.course import assignment, copy, progress
 from runtwice.course.answers import Answer, parse_cell
+from runtwice.course.assignment import Assignment
 from runtwice.exercises import find
-from runtwice.notebook import markup, warehouse
+from runtwice.notebook import warehouse
 from runtwice.notebook.loads import Load
 from runtwice.notebook.outputs import plain_errors, show
 from runtwice.notebook.panel import Panel
@@ -18,12 +20,14 @@ from runtwice.notebook.predict import predict
 from runtwice.plumbing.errors import InputError
 from runtwice.plumbing.script import Script
 from runtwice.plumbing.template import MACROS
+from runtwice.views import markup
 
 
 @magics_class
 class CourseMagics(Magics):
     shell: Any
     raw_cell = ""
+    handout: Assignment | None = None
 
     def remember(self, info: Any) -> None:
         self.raw_cell = info.raw_cell
@@ -35,9 +39,17 @@ class CourseMagics(Magics):
         # IPython trims and dedents a cell. Read it as `runtwice check` would, so that both agree.
         answer = parse_cell(self.raw_cell) or Answer(line.strip(), f"\n{cell}")
         with plain_errors():
-            exercise = find(answer.exercise)
-            verdict = worker.check(exercise, answer.text)
-        Panel(exercise, verdict, self.shell.user_ns).show()
+            assigned = self.handout.exercises.get(answer.exercise) if self.handout else None
+            exercise = assigned or find(answer.exercise)
+            verdict = worker.check(exercise, answer.text, self.handout.seed if self.handout else 0)
+        Panel(exercise, verdict, self.shell.user_ns, is_assigned=bool(self.handout)).show()
+
+    @no_var_expand
+    @line_magic
+    def assignment(self, line: str) -> None:
+        """%assignment FILE: check answers as this assignment will be graded."""
+        with plain_errors():
+            self.handout = assignment.read(Path(line.strip()))
 
     @no_var_expand
     @cell_magic
@@ -92,3 +104,4 @@ def set_up(shell: Any) -> None:
         magics = CourseMagics(shell)
         shell.register_magics(magics)
         shell.events.register("pre_run_cell", magics.remember)
+    shell.magics_manager.registry["CourseMagics"].handout = None

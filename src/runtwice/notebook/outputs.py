@@ -9,8 +9,8 @@ import ipywidgets
 from IPython.display import display
 from markupsafe import Markup
 
-from runtwice.notebook.markup import STYLE, page
 from runtwice.plumbing.errors import CheckerError, InputError, LoadError
+from runtwice.views.markup import STYLE, page
 
 
 class CellError(Exception):

@@ -11,19 +11,22 @@ from runtwice.checker.exercise import Exercise
 from runtwice.checker.narrate import as_text
 from runtwice.checker.verdict import Verdict
 from runtwice.course.copy import solution
-from runtwice.notebook import verdict_view
-from runtwice.notebook.markup import note, prose, tag
 from runtwice.notebook.outputs import area, button, row, show_widget
 from runtwice.notebook.warehouse import current
 from runtwice.plumbing.clock import clock_macros
+from runtwice.views import verdict_view
+from runtwice.views.markup import note, prose, tag
 
 hints_taken: Counter[str] = Counter()  # so that they stay open when the cell is run again
 
 
 class Panel:
-    def __init__(self, exercise: Exercise, verdict: Verdict, variables: dict[str, Any]) -> None:
+    def __init__(
+        self, exercise: Exercise, verdict: Verdict, variables: dict[str, Any], *, is_assigned: bool
+    ) -> None:
         self.exercise, self.verdict, self.variables = exercise, verdict, variables
-        self.solution = solution(exercise.id, exercise.unit)
+        self.solution = None if is_assigned else solution(exercise.id, exercise.unit)
+        self.offered = exercise.hints[:-1] if is_assigned else exercise.hints
         self.step = 0
 
         self.chooser = ipywidgets.Dropdown(
@@ -104,7 +107,7 @@ class Panel:
         self._draw_hints()
 
     def _draw_hints(self) -> None:
-        hints, taken = self.exercise.hints, hints_taken[self.exercise.id]
+        hints, taken = self.offered, hints_taken[self.exercise.id]
         shown = enumerate(hints[:taken], 1)
         self.hints.draw(*(note(tag("b", f"Hint {n}. "), prose(hint)) for n, hint in shown))
         self.hint.disabled = taken >= len(hints)

@@ -5,12 +5,12 @@ from functools import partial
 
 from markupsafe import Markup
 
-from runtwice.notebook.markup import note, tag
 from runtwice.notebook.outputs import area, button, row, show_widget
 from runtwice.notebook.warehouse import Snapshot, results
 from runtwice.plumbing.diff import spell
 from runtwice.plumbing.errors import InputError, LoadError
 from runtwice.plumbing.script import Script
+from runtwice.views.markup import note, tag
 
 ERROR = "an error"
 

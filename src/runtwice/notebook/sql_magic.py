@@ -20,12 +20,12 @@ from sql.connection import DBAPIConnection
 from sql.run.resultset import ResultSet
 from sql.run.run import run_statements, select_df_type
 
-from runtwice.notebook import markup
 from runtwice.notebook.outputs import CellError, plain_errors
 from runtwice.notebook.warehouse import Result, results
 from runtwice.plumbing.errors import LoadError
 from runtwice.plumbing.script import Connection, Script
 from runtwice.plumbing.template import MACROS
+from runtwice.views import markup
 
 _ASSIGNMENT = re.compile(r"\s*\w+\s*=?\s*<<")  # JupySQL's `result << SELECT ...`
 

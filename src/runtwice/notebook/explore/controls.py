@@ -8,10 +8,10 @@ import ipywidgets
 from markupsafe import Markup
 
 from runtwice.notebook.loads import Load
-from runtwice.notebook.markup import tag
 from runtwice.notebook.outputs import Area, area, plain_errors, row, show_widget
 from runtwice.notebook.warehouse import Snapshot
 from runtwice.plumbing.errors import InputError, LoadError
+from runtwice.views.markup import tag
 
 
 def chooser(loads: Sequence[Load]) -> Any:

@@ -9,7 +9,6 @@ from markupsafe import Markup
 from runtwice.notebook.engines import ENGINES, MOST_ROWS, cards, outcomes, tables_in
 from runtwice.notebook.explore.controls import present, redraw
 from runtwice.notebook.loads import Load
-from runtwice.notebook.markup import tag
 from runtwice.notebook.outputs import area, button, plain_errors, row
 from runtwice.notebook.warehouse import current
 from runtwice.plumbing.dialects.compare import Case, Data
@@ -17,6 +16,7 @@ from runtwice.plumbing.diff import Row, spell
 from runtwice.plumbing.errors import InputError
 from runtwice.plumbing.merge import outer_words
 from runtwice.plumbing.script import connect, literal
+from runtwice.views.markup import tag
 
 _CODE = "rt-code"
 

@@ -6,9 +6,9 @@ from markupsafe import Markup
 
 from runtwice.notebook.explore.controls import explorer, slider
 from runtwice.notebook.loads import Load
-from runtwice.notebook.markup import note, tag
 from runtwice.notebook.morning import OPENING, RUNS, Pass, lost_and_reread, replay
 from runtwice.plumbing.script import Connection
+from runtwice.views.markup import note, tag
 
 WIDTH, LEFT, LANE, TOP = 860, 90, 36, 34
 

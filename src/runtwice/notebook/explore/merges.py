@@ -7,12 +7,12 @@ from markupsafe import Markup
 
 from runtwice.notebook.explore.controls import chooser, explorer, slider
 from runtwice.notebook.loads import Load
-from runtwice.notebook.markup import Labelled, note, side_by_side, table, tag
 from runtwice.notebook.outputs import button
 from runtwice.plumbing.diff import Row, spell_row
 from runtwice.plumbing.errors import InputError
 from runtwice.plumbing.merge import PINNED, Fate, Merge
 from runtwice.plumbing.script import Connection
+from runtwice.views.markup import Labelled, note, side_by_side, table, tag
 
 _DONE = {"UPDATE": "updates", "DELETE": "deletes", "INSERT": "inserts", "ERROR": "fails the run on"}
 _START = "Which clause will take the first row of the source? Decide, then press Next."

@@ -8,12 +8,12 @@ from markupsafe import Markup
 
 from runtwice.notebook.explore.controls import chooser, explorer, slider
 from runtwice.notebook.loads import SCHEDULES, Load, moment
-from runtwice.notebook.markup import changes, note, side_by_side, table, tag, unlabelled
 from runtwice.notebook.outputs import plain_errors
 from runtwice.notebook.warehouse import query, steps
 from runtwice.plumbing.diff import diff, spell
 from runtwice.plumbing.script import Connection, open_after
 from runtwice.plumbing.template import DAY
+from runtwice.views.markup import changes, note, side_by_side, table, tag, unlabelled
 
 _NAMES = ("ds", "data_interval_start", "data_interval_end", "run_id")
 

@@ -5,7 +5,7 @@ from markupsafe import Markup
 from runtwice.checker.narrate import worth
 from runtwice.checker.verdict import Failure, Outcome, Verdict
 from runtwice.checker.world import World
-from runtwice.notebook.markup import changes, note, side_by_side, table, tag, unlabelled
+from runtwice.views.markup import changes, note, side_by_side, table, tag, unlabelled
 
 _MARKS = {
     "kept": ("✓ kept", "good"),

@@ -1,21 +1,32 @@
-"""The `runtwice` command. Each subcommand imports only what it needs, to start quickly."""
+"""The learner's subcommands."""
 
 import argparse
-import io
 import json
-import sys
-from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from runtwice.course import copy
+from runtwice.cli.parts import FAILED, PASSED, command, complain
+from runtwice.course import copy, material
 from runtwice.plumbing.errors import CheckerError, InputError
-
-PASSED, FAILED, UNUSABLE = 0, 1, 2
 
 
 def start(args: argparse.Namespace) -> int:
     folder = args.dir or copy.default_copy()
+    # A handout is opened as it is: the course's files would bring its solutions along.
+    is_handout = (folder / material.ASSIGNMENT).exists() and not copy.is_copy(folder)
+    if is_handout:
+        print(f"{folder.resolve()} is a handout, so nothing is copied into it.")
+    else:
+        _update(folder)
+    if not args.no_launch:
+        from runtwice.course.lab import launch
+
+        page = material.HANDOUT if is_handout else material.WELCOME
+        launch(folder, page, args.port, browser=not args.no_browser)
+    return PASSED
+
+
+def _update(folder: Path) -> None:
     fates = copy.update(folder)
     print(f"Your copy of the course is in {folder.resolve()}")
     print(f"{len(fates['added'])} files added, {len(fates['updated'])} updated.")
@@ -24,11 +35,6 @@ def start(args: argparse.Namespace) -> int:
     for path in fates["outdated"]:
         print(f"Left as it is, because you edited or ran it: {path}")
         print(f"  It has a newer version. `runtwice reset {path.as_posix()}` fetches it.")
-    if not args.no_launch:
-        from runtwice.course.lab import launch
-
-        launch(folder, args.port, browser=not args.no_browser)
-    return PASSED
 
 
 def check(args: argparse.Namespace) -> int:
@@ -37,7 +43,14 @@ def check(args: argparse.Namespace) -> int:
     from runtwice.course.answers import read_file, read_notebook
     from runtwice.exercises import find
 
-    if args.exercise is not None:
+    # Only if it is named: an assignment that came with a notebook could hold anyone's Python.
+    exercises, seed = {}, args.seed or 0
+    if args.assignment:
+        from runtwice.course.assignment import read
+
+        assignment = read(args.assignment)
+        exercises, seed = assignment.exercises, assignment.seed if args.seed is None else args.seed
+    if args.exercise is not None and args.exercise not in exercises:
         find(args.exercise)
     status = PASSED
     for path in args.files:
@@ -46,12 +59,13 @@ def check(args: argparse.Namespace) -> int:
             if not answers:
                 raise InputError(f"{path} has no code cell that starts with `%%answer`.")
         except InputError as error:
-            status, answers = _complain(error), []
+            status, answers = complain(error), []
         for answer in answers:
             try:
-                verdict = worker.check(find(answer.exercise), answer.text, args.seed)
+                exercise = exercises.get(answer.exercise) or find(answer.exercise)
+                verdict = worker.check(exercise, answer.text, seed)
             except (InputError, CheckerError) as error:
-                status = _complain(f"{path}: {error}")
+                status = complain(f"{path}: {error}")
                 continue
             status = max(status, PASSED if verdict.passed else FAILED)
             note = ""
@@ -115,21 +129,14 @@ def doctor(args: argparse.Namespace) -> int:
     return PASSED if healthy else FAILED
 
 
-def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(prog="runtwice", description="The Run It Twice course.")
-    top.add_argument("--version", action="version", version=version("runtwice"))
-    commands = top.add_subparsers(required=True, metavar="COMMAND")
-
-    def command(name: str, action: object, does: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=does, description=f"{does[0].upper()}{does[1:]}.")
-        sub.set_defaults(action=action)
-        return sub
-
+def add_to(commands: Any) -> None:
     def takes_copy(sub: argparse.ArgumentParser) -> None:
         where = f"your copy (default: the one you are in, else ./{copy.DEFAULT})"
         sub.add_argument("dir", nargs="?", type=Path, metavar="DIR", help=where)
 
-    sub = command("start", start, "make or update your copy of the course, and open JupyterLab")
+    sub = command(
+        commands, "start", start, "make or update your copy of the course, and open JupyterLab"
+    )
     takes_copy(sub)
     sub.add_argument("--no-launch", action="store_true", help="only copy")
     sub.add_argument(
@@ -137,37 +144,20 @@ def parser() -> argparse.ArgumentParser:
     )
     sub.add_argument("--port", type=int, help="JupyterLab's port")
 
-    sub = command("check", check, "check the answers in notebooks or SQL files")
+    sub = command(commands, "check", check, "check the answers in notebooks or SQL files")
     sub.add_argument("files", nargs="+", type=Path, metavar="FILE")
     sub.add_argument("--exercise", metavar="ID", help="each file is one answer to this exercise")
     sub.add_argument("--json", action="store_true", help="print a line of JSON for each answer")
-    sub.add_argument("--seed", type=int, default=0, help="try other stories (default: 0)")
+    sub.add_argument("--seed", type=int, help="try other stories (default: 0)")
+    sub.add_argument("--assignment", type=Path, metavar="FILE", help="use its exercises and seed")
 
-    takes_copy(command("status", status, "show your progress"))
+    takes_copy(command(commands, "status", status, "show your progress"))
 
-    sub = command("reset", reset, "get a fresh lab, and keep a backup of yours")
+    sub = command(commands, "reset", reset, "get a fresh lab, and keep a backup of yours")
     sub.add_argument("lab", metavar="LAB", help="a unit's number, a lab's name, or a path")
     takes_copy(sub)
 
-    sub = command("list", list_exercises, "list the exercises")
+    sub = command(commands, "list", list_exercises, "list the exercises")
     sub.add_argument("--json", action="store_true", help="print a line of JSON for each exercise")
 
-    takes_copy(command("doctor", doctor, "say what is wrong with this set-up"))
-    return top
-
-
-def _complain(error: object) -> int:
-    print(f"runtwice: {error}", file=sys.stderr)
-    return UNUSABLE
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    args = parser().parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # stories hold awkward text on purpose
-    try:
-        return int(args.action(args))
-    except (InputError, CheckerError, OSError) as error:
-        return _complain(error)
-    except KeyboardInterrupt:
-        return 130
+    takes_copy(command(commands, "doctor", doctor, "say what is wrong with this set-up"))

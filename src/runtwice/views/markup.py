@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from importlib.resources import files
 
 from markupsafe import Markup, escape
@@ -27,6 +28,11 @@ def tag(name: str, *children: object, kind: str = "") -> Markup:
 def page(*children: object) -> Markup:
     """Content in the course's style. The style sheet must be somewhere beside it."""
     return tag("div", *children, kind="rt mathjax_ignore tex2jax_ignore")
+
+
+def number(value: Decimal) -> str:
+    """To two decimals at most, with no trailing zeros."""
+    return f"{value:.2f}".rstrip("0").rstrip(".")
 
 
 def prose(text: str) -> Markup:

@@ -1,0 +1,1 @@
+"""Hand an assignment out, and grade what comes back."""

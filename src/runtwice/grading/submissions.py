@@ -1,0 +1,88 @@
+"""Whose files are whose, in a folder of notebooks or homes, or a Canvas or Moodle download."""
+
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from runtwice.grading.uploads import Upload, in_folder, in_zip
+from runtwice.plumbing.errors import InputError
+
+MOST_STUDENTS = 20_000
+
+# The file's own name follows, and may hold numbers too: the first pair is the one that counts.
+_CANVAS = re.compile(
+    r"(?:LATE_)?(?P<name>anon)_(?P<id>[^\W_]+)_\d+_"
+    r"|(?P<name2>.+?)(?:_LATE)?_(?P<id2>\d+)_(?:\d+_|(?:text|link)\.html$)"
+)
+_MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_")
+
+
+class Student(NamedTuple):
+    name: str
+    id: str = ""  # Canvas's user id, or Moodle's participant id
+
+    def __str__(self) -> str:
+        return f"{self.name}_{self.id}" if self.id else self.name
+
+
+class Submission(NamedTuple):
+    student: Student
+    uploads: list[Upload]
+
+
+@contextmanager
+def opened(path: Path, leave_out: Sequence[Path] = ()) -> Iterator[list[Submission]]:
+    """Every student's files, in the order of their names."""
+    with ExitStack() as stack:
+        if path.is_dir():
+            uploads = list(in_folder(path.resolve(), {each.resolve() for each in leave_out}))
+        elif not path.exists():
+            raise InputError(f"There is no {path}.")
+        else:
+            try:
+                uploads = list(in_zip(stack.enter_context(zipfile.ZipFile(path)), path))
+            except zipfile.BadZipFile:
+                raise InputError(f"{path} is neither a folder nor a whole zip file.") from None
+        submissions = _by_student(_unwrapped(uploads, is_zip=path.is_file()))
+        if not submissions:
+            raise InputError(f"{path} holds no submissions.")
+        if len(submissions) > MOST_STUDENTS:
+            raise InputError(f"{path} has more than {MOST_STUDENTS:,} students. Grade it in parts.")
+        yield submissions
+
+
+def _unwrapped(uploads: list[Upload], *, is_zip: bool) -> list[Upload]:
+    """Without the one folder that zipping or unzipping has put round them all."""
+    tops = {upload.parts[0] for upload in uploads}
+    if len(tops) != 1 or any(len(upload.parts) == 1 for upload in uploads) or _pattern(tops):
+        return uploads
+    inner = [upload._replace(parts=upload.parts[1:]) for upload in uploads if upload.parts[1]]
+    names = {upload.parts[0] for upload in inner}
+    is_a_home = {"labs", "notebooks"} <= names
+    return inner if _pattern(names) or (is_zip and inner and not is_a_home) else uploads
+
+
+def _pattern(names: set[str]) -> re.Pattern[str] | None:
+    """By a majority, so that one odd name among plain ones is not taken for Canvas's."""
+    fits = (p for p in (_MOODLE, _CANVAS) if 2 * sum(bool(p.match(n)) for n in names) > len(names))
+    return next(fits, None)
+
+
+def _by_student(uploads: list[Upload]) -> list[Submission]:
+    pattern = _pattern({upload.parts[0] for upload in uploads})
+    files: dict[Student, list[Upload]] = defaultdict(list)
+    for upload in uploads:
+        top = upload.parts[0]
+        if pattern and (match := pattern.match(top)):
+            student = Student(*filter(None, match.groups()))
+        elif len(upload.parts) > 1:
+            student = Student(top)
+        else:
+            student = Student(re.sub(r"(?i)\.ipynb$", "", PurePath(top).stem))
+        files[student] += [upload] * bool(upload.parts[-1])
+    ordered = sorted(files, key=lambda student: (str(student).casefold(), str(student)))
+    return [Submission(s, sorted(files[s], key=lambda upload: upload.parts)) for s in ordered]

@@ -1,0 +1,1 @@
+"""HTML that notebooks and feedback pages share."""
