@@ -7,6 +7,7 @@ import urllib.request
 
 import pytest
 from browser import CHROMIUM, opened, started
+from classroom import EXAMPLES, RIGHT, WRONG, grades, notebook, put
 from known_answers import SOLUTIONS
 from playwright.sync_api import expect
 
@@ -14,11 +15,15 @@ from runtwice.cli import main
 from runtwice.course.lab import WIDGET
 
 
-@pytest.fixture
-def session(tmp_path):
+@pytest.fixture(autouse=True)
+def chromium():
     if not CHROMIUM:
         reason = "no Chromium on PATH; install it, or set RUNTWICE_BROWSER to a browser's path"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture
+def session(tmp_path):
     with started(tmp_path / "course") as (address, server), opened(address, 1100) as lab:
         yield lab, server, tmp_path / "course"
 
@@ -148,3 +153,34 @@ def test_the_widgets_of_units_04_to_07_respond(session):
     lab.page.get_by_role("link", name="cheat sheet").last.click()
     expect(lab.page.get_by_role("heading", name="The safe forms")).to_be_visible()
     lab.screenshot("cheat-sheet", lab.page.locator(".jp-MarkdownViewer .jp-RenderedMarkdown"))
+
+
+def test_an_assignment_goes_out_and_comes_back(run, tmp_path):
+    put(".", {"visitors.py": EXAMPLES["visitors.py"].encode()})
+    words = "assign --exercises first-fix,hard-deletes --private visitors.py --out class/ada"
+    assert run(*words.split())[0] == run(*words.replace("class/ada", "handout").split())[0] == 0
+    with started(tmp_path / "class" / "ada") as (address, _), opened(address, 4000) as lab:
+        lab.open()
+        lab.run(lab.cell("%assignment"))
+        lab.run(cell := lab.cell("%%answer visitors"))
+        expect(cell.get_by_role("button", name="Hint 1 of 2")).to_be_visible()
+        lab.screenshot("handout")
+        lab.run(cell, "%%answer visitors\nINSERT INTO visitors FROM visits EXCEPT FROM visitors")
+        expect(cell).to_contain_text("Passed")
+        lab.page.keyboard.press("ControlOrMeta+s")
+        expect(lab.page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
+
+        (tmp_path / "class" / "start.log").unlink()
+        slow = "%%answer hard-deletes\nDELETE FROM orders; INSERT INTO orders FROM src_orders"
+        put("class", {"ben.ipynb": notebook(WRONG, slow), "cleo.ipynb": notebook(RIGHT, slow)})
+        assert run("grade", "class", "--assignment", "handout", "--out", "out")[0] == 0
+        assert [row["total"] for row in grades().values()] == ["2", "0", "2"]
+        lab.requests.clear()
+        for page, words in (
+            ("feedback/ben", "The load runs again"),
+            ("report", "copies no old row"),
+        ):
+            lab.page.goto((tmp_path / "out" / f"{page}.html").as_uri())
+            expect(lab.page.locator("body")).to_contain_text(words)
+            lab.screenshot(page.split("/")[0], lab.page.locator("body"))
+        assert len([url for url in lab.requests if url.startswith("file:")]) == 2

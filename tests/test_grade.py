@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import psutil
@@ -78,6 +79,14 @@ def test_every_accident_gets_a_row_and_a_cause(grade, tmp_path):
         assert Path("out", "feedback", f"{row['student']}.html").exists()
     assert list(row) == ["student", "first-fix", "total", "max", "notes"]
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_zip_is_never_unpacked_without_a_bound(grade):
+    with zipfile.ZipFile("odd.zip", "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a.ipynb", GOOD)
+    found = grade({"a.zip": Path("odd.zip").read_bytes(), "b.ipynb": GOOD})
+    assert [row["total"] for row in found.values()] == ["", MOST]
+    assert "Unzip it first" in found["a"]["notes"]
 
 
 def test_a_mistyped_id_is_never_taken_for_another_real_exercise(grade):

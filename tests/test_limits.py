@@ -1,6 +1,7 @@
 """Answers that misbehave fail with a clear message, harm nothing, and leave the checker usable."""
 
 from dataclasses import replace
+from threading import Timer
 
 import pytest
 from known_answers import SOLUTIONS
@@ -44,6 +45,10 @@ ENDLESS = "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t) SELEC
         ("DROP TABLE stg_sales", "stg_sales is missing"),
         ("DROP TABLE sales", "sales is missing"),
         ("DELETE FROM stg_sales", "changed stg_sales"),
+        ('DELETE /* x */ FROM main."STG_sales"', "changed stg_sales"),
+        ("TRUNCATE stg_sales", "changed stg_sales"),
+        ("WITH gone AS (DELETE FROM 'stg_sales' RETURNING 1) FROM gone", "stg_sales"),
+        ("MERGE INTO stg_sales USING sales ON true WHEN MATCHED THEN DELETE", "changed stg_sales"),
         ("DROP TABLE sales; CREATE VIEW sales AS FROM stg_sales", "has become a view"),
         ("ALTER TABLE sales ALTER amount TYPE DOUBLE", "amount has become DOUBLE"),
         ("ALTER TABLE sales ADD note TEXT", "must keep its columns"),
@@ -80,6 +85,25 @@ def test_a_worker_that_died_while_idle_is_replaced():
     own._child.kill()
     own._child.wait()
     assert own.check(EXERCISE, RIGHT).passed
+    own.stop()
+
+
+def test_a_worker_killed_in_a_check_is_not_the_learners_zero():
+    own = worker.Worker()
+    assert own.check(EXERCISE, RIGHT).passed
+    Timer(0.5, own._child.kill).start()
+    with pytest.raises(CheckerError):
+        own.check(EXERCISE, ENDLESS)
+
+
+def test_time_without_a_processor_is_not_held_against_the_answer(monkeypatch):
+    monkeypatch.setattr(worker, "RUN_SECONDS", 1)
+    own = worker.Worker()
+    assert own.check(EXERCISE, RIGHT).passed
+    Timer(0.05, own._process.suspend).start()
+    (later := Timer(2.5, own._process.resume)).start()
+    assert own.check(EXERCISE, RIGHT).passed
+    later.join()
     own.stop()
 
 

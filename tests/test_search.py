@@ -165,3 +165,32 @@ def test_a_batch_replaces_the_one_before():
     story = (one, Run(PLAIN_DAY), Run(PLAIN_DAY), two, Run(PLAIN_DAY))
     seen = [moment.sources["order_changes"] for moment in moments(world.sources, story)]
     assert seen == [[(1,)], [(1,)], [(2,)]]
+
+
+@pytest.mark.parametrize(
+    "year",
+    [
+        *("year(now())", "year(CURRENT_TIMESTAMP)", "year(today())", "year(localtimestamp)"),
+        *(
+            "year(transaction_timestamp())",
+            "year(current_date)",
+            "2000 + year(age(DATE '2000-01-01'))",
+        ),
+        "(FROM query('SELECT year(n' || 'ow())'))",
+    ],
+)
+def test_every_way_of_reading_the_clock_gets_the_storys(year):
+    """The real year is one of these at most, and the stories run in both."""
+    for wanted in (2026, 2040):
+        answer = f"SELECT error('seen') WHERE {year} = {wanted}; {SOLUTIONS[DAY.id]}"
+        assert "seen" in search(DAY, answer).broken[0][1].error
+
+
+def test_a_sequence_shows_a_crash_that_was_rolled_back():
+    answer = SOLUTIONS[DAY.id].replace(
+        "BEGIN;",
+        "CREATE SEQUENCE IF NOT EXISTS tries; CREATE TABLE IF NOT EXISTS done (n INT);"
+        "BEGIN; INSERT INTO done SELECT nextval('tries');"
+        "SELECT error('a gap') FROM done HAVING max(n) > count(*);",
+    )
+    assert [outcome.promise for outcome, _ in search(DAY, answer).broken] == ["crash"]

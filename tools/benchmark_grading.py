@@ -1,7 +1,7 @@
 """Time `runtwice grade` beside nbgrader, on the same answers. Run on an idle Unix machine.
 
-python -m venv NBGRADER && NBGRADER/bin/pip install nbgrader duckdb jinja2 ipykernel
-python tools/benchmark_grading.py NBGRADER [STUDENTS...]
+python -m venv NBGRADER && NBGRADER/bin/pip install nbgrader duckdb jupysql ipykernel
+python tools/benchmark_grading.py NBGRADER
 """
 
 import csv
@@ -11,6 +11,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from random import Random
@@ -29,8 +30,10 @@ from runtwice.checker.story import moments
 from runtwice.course.material import KERNEL
 from runtwice.exercises import EXERCISES
 
-IDS = ("replace-a-day", "latest-order", "late-orders")
+PINNED = ("replace-a-day", "latest-order", "late-orders")
 FEW, MORE = 2, 22  # nbgrader's time for each further submission comes from these two classes
+ENDS = r"(?m);$|(?<!;)\Z"
+SET_UPS = {"DuckDB alone": "", "with JupySQL": "%load_ext sql\n"}
 
 RUN_TWICE = """
 db = duckdb.connect()
@@ -45,22 +48,21 @@ assert seen[0] and seen[0] == seen[1]
 """
 
 
-def answers(students: int, *, plain: bool) -> list[list[str]]:
+def answers(ids: Sequence[str], students: int) -> list[dict[str, str]]:
     """Half are right. Every statement carries its student's number, so that no cache can help."""
     dice, pools = Random(0), []
-    for id in IDS:
-        known = [k for k in KNOWN if k.exercise == id and k.breaks != "runs"]
-        if plain:  # no more than half as long again as the solution
-            known = [k for k in known if len(k.sql) <= 1.5 * len(SOLUTIONS[id])]
-        right = [SOLUTIONS[id], *(k.sql for k in known if not k.breaks)]
-        pools.append((right, [EXERCISES[id].starter, *(k.sql for k in known if k.breaks)]))
+    for id in ids:
+        # The longer known answers were written to be strange, as few students' are.
+        short = (k for k in KNOWN if k.exercise == id and len(k.sql) <= 1.5 * len(SOLUTIONS[id]))
+        right, wrong = [SOLUTIONS[id]], [EXERCISES[id].starter]
+        for known in short:
+            (wrong if known.breaks else right).append(known.sql)
+        pools.append((right, wrong))
     return [
-        [
-            re.sub(
-                r"(?m);$|(?<!;)\s*\Z", rf" /* {n} */\g<0>", dice.choice(pool[(n + at) % 2]).strip()
-            )
-            for at, pool in enumerate(pools)
-        ]
+        {
+            id: re.sub(ENDS, rf" /* {n} */\g<0>", dice.choice(pool[(n + at) % 2]).strip())
+            for at, (id, pool) in enumerate(zip(ids, pools, strict=True))
+        }
         for n in range(students)
     ]
 
@@ -70,7 +72,12 @@ def timed(command: list[object], folder: Path) -> tuple[float, float, float]:
     before, started, peak = resource.getrusage(resource.RUSAGE_CHILDREN), perf_counter(), 0
     path = f"{Path(str(command[0])).parent}{os.pathsep}{os.environ['PATH']}"
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with psutil.Popen(command, cwd=folder, env=os.environ | {"PATH": path}, **quiet) as process:
+    with psutil.Popen(
+        command,
+        cwd=folder,
+        env=os.environ | {"PATH": path, "PLOOMBER_STATS_ENABLED": "false"},
+        **quiet,
+    ) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
                 family = (process, *process.children(recursive=True))
@@ -81,24 +88,24 @@ def timed(command: list[object], folder: Path) -> tuple[float, float, float]:
     return perf_counter() - started, sum(after[:2]) - sum(before[:2]), peak / 2**20
 
 
-def ours(work: list[list[str]]) -> tuple[float, float, float]:
+def ours(work: list[dict[str, str]]) -> tuple[float, float, float]:
     with tempfile.TemporaryDirectory() as name:
         (folder := Path(name, "in")).mkdir()
         for n, own in enumerate(work):
-            cells = [new_code_cell(f"%%answer {i}\n{sql}") for i, sql in zip(IDS, own, strict=True)]
+            cells = [new_code_cell(f"%%answer {i}\n{sql}") for i, sql in own.items()]
             nbformat.write(new_notebook(cells=cells), folder / f"{n}.ipynb")
-        words = ["grade", "in", "--out", "out", "--exercises", ",".join(IDS)]
+        words = ["grade", "in", "--out", "out", "--exercises", ",".join(work[0])]
         found = timed([sys.executable, "-m", "runtwice", *words], Path(name))
         with Path(name, "out", "grades.csv").open(encoding="utf-8") as file:
             rows = list(csv.DictReader(file))
-        full = sum(row[id] == str(EXERCISES[id].points) for row in rows for id in IDS)
-        assert full == (len(IDS) * len(work) + 1) // 2, full
+        full = sum(row[id] == str(EXERCISES[id].points) for row in rows for id in work[0])
+        assert full == (len(work[0]) * len(work) + 1) // 2, full
         return found
 
 
-def _nbgrader_notebook(own: list[str]) -> nbformat.NotebookNode:
-    cells = [new_code_cell("import duckdb, jinja2")]
-    for id, sql in zip(IDS, own, strict=True):
+def _nbgrader_notebook(own: dict[str, str], set_up: str) -> nbformat.NotebookNode:
+    cells = [new_code_cell(f"{set_up}import duckdb, jinja2")]
+    for id, sql in own.items():
         world = EXERCISES[id].world
         first = next(moments(world.sources, world.ordinary(Dice("0"))))
         given = first.sources | {t.name: t.start for t in world.targets if t.start}
@@ -118,32 +125,33 @@ def _nbgrader_notebook(own: list[str]) -> nbformat.NotebookNode:
     return new_notebook(cells=cells, metadata=KERNEL)
 
 
-def theirs(program: Path, work: list[list[str]]) -> tuple[float, float, float]:
+def theirs(program: Path, work: list[dict[str, str]], set_up: str) -> tuple[float, float, float]:
     with tempfile.TemporaryDirectory() as name:
         places = {"source": work[0]} | {f"submitted/{n}": own for n, own in enumerate(work)}
         for place, own in places.items():
             (folder := Path(name, place, "lab")).mkdir(parents=True)
-            nbformat.write(_nbgrader_notebook(own), folder / "lab.ipynb")
+            nbformat.write(_nbgrader_notebook(own, set_up), folder / "lab.ipynb")
         timed([program, "generate_assignment", "lab"], Path(name))
         return timed([program, "autograde", "lab"], Path(name))
 
 
 if __name__ == "__main__":
-    nbgrader = Path(sys.argv[1], "bin", "nbgrader").absolute()
-    few, more = (theirs(nbgrader, answers(n, plain=True)) for n in (FEW, MORE))
-    each, each_cpu = ((more[n] - few[n]) / (MORE - FEW) for n in (0, 1))
-    print(
-        "| Grader | Students | Time | For each | Processor, for each | Memory | Against nbgrader |"
-    )
-    print(
-        f"| nbgrader, each further | {MORE} | {more[0]:.0f} s | {each:.2f} s | {each_cpu:.2f} s | {more[2]:.0f} MB | |"
-    )
-    sizes = list(map(int, sys.argv[2:])) or [300, 3000]
-    for plain, students in [*((True, n) for n in sizes), (False, sizes[0])]:
-        seconds, cpu, memory = ours(answers(students, plain=plain))
+    nbgrader, rates = Path(sys.argv[1], "bin", "nbgrader").absolute(), []
+    print("| nbgrader | For each further submission | Processor |")
+    for name, set_up in SET_UPS.items():
+        few, more = (theirs(nbgrader, answers(PINNED, n), set_up) for n in (FEW, MORE))
+        each, cpu = ((more[n] - few[n]) / (MORE - FEW) for n in (0, 1))
+        rates.append(each)
+        print(f"| {name} | {each:.2f} s | {cpu:.2f} s |", flush=True)
+    labs = {n: [id for id, e in EXERCISES.items() if e.unit == n][:3] for n in (3, 4, 5, 6, 7)}
+    classes = [("the three pinned", PINNED, 300)]
+    classes += [(f"lab {n:02}", ids, 300 if n == 4 else 60) for n, ids in labs.items()]
+    print("| Exercises | Students | Time | For each | Processor | Memory | Times nbgrader's rate |")
+    for name, ids, students in [*classes, ("lab 04", labs[4], 3000)]:
+        seconds, cpu, memory = ours(answers(ids, students))
+        ratios = "; ".join(f"{each * students / seconds:.1f}" for each in rates)
         print(
-            f"| runtwice, {'short' if plain else 'all'} answers | {students:,} | {seconds:.0f} s "
-            f"| {seconds / students:.2f} s | {cpu / students:.2f} s | {memory:.0f} MB "
-            f"| {each * students / seconds:.1f} times |",
+            f"| {name} | {students:,} | {seconds:.0f} s | {seconds / students:.2f} s "
+            f"| {cpu / students:.2f} s | {memory:.0f} MB | {ratios} |",
             flush=True,
         )

@@ -24,9 +24,10 @@ def crash_points(statements: tuple[Statement, ...]) -> list[int]:
         for number, statement in enumerate(statements[:-1], 1)
         if statement.may_last and not is_open[number - 1]
     ]
-    # A rollback undoes everything but a sequence's steps, so one such crash will do.
+    # A rollback undoes all but a sequence's steps. Without one, it is the crash before BEGIN.
     inside = [number for number, opened in enumerate(is_open[:-1], 1) if opened]
-    return points + inside[-1:]
+    has_sequence = any("sequence" in statement.sql.lower() for statement in statements)
+    return points + inside[-1:] * has_sequence
 
 
 def crash_stories(world: World, dice: Dice, statements: tuple[Statement, ...]) -> Iterator[Story]:

@@ -7,17 +7,17 @@ from decimal import Decimal
 import duckdb
 
 from runtwice.checker.tables import State, Table
-from runtwice.plumbing.clock import clock_macros, set_clock
+from runtwice.plumbing.clock import clock_macros, may_read_clock, set_clock
 from runtwice.plumbing.diff import Row, diff
 from runtwice.plumbing.errors import LoadError
-from runtwice.plumbing.script import Connection, connect, fill, parsed
+from runtwice.plumbing.script import Connection, Script, connect, fill, parsed
 
 MAX_ROWS = 100_000  # in a target or a query's result
 
 _REBUILD = (
     "ATTACH OR REPLACE ':memory:' AS spare; USE spare; DETACH DATABASE IF EXISTS memory;"
     "ATTACH ':memory:' AS memory; USE memory; DETACH spare;"
-) + clock_macros()
+)
 
 _NUMBERS = ("int", "integer", "decimal", "double", "float")
 
@@ -43,7 +43,8 @@ class Engine:
             "SET SESSION enable_optimizer = false;"
             "SET enable_external_access = false; SET lock_configuration = true"
         )
-        self.needs_rebuild = True  # an answer may have made or altered something
+        self.needs_rebuild = False  # an answer may have made or altered something
+        self._has_clock = False
 
     def close(self) -> None:
         self._observer.close()
@@ -52,7 +53,7 @@ class Engine:
         """Forget everything, the answer's own tables included. Returns the starting targets."""
         if self.needs_rebuild:
             self._observer.execute(_REBUILD)
-            self.needs_rebuild = False
+            self.needs_rebuild = self._has_clock = False
         self._delivered = {}
         for table in self.targets:
             create(self._observer, table, table.start)
@@ -64,16 +65,25 @@ class Engine:
                 create(self._observer, table, state[table.name])
         self._delivered = state
 
-    def connection(self, clock: datetime, seed: float) -> Connection:
+    def connection(self, script: Script, clock: datetime, seed: float) -> Connection:
         """A new connection on which the clock stands at `clock`, and random() is repeatable."""
         connection = self._observer.cursor()
-        set_clock(connection, clock, seed)
+        # That takes as long as a statement, so it waits until a script could tell.
+        if not self._has_clock and may_read_clock(script.sql):
+            self._observer.execute(clock_macros())
+            self._has_clock = True
+        if self._has_clock:
+            set_clock(connection, clock, seed)
         return connection
 
-    def observe(self) -> State:
+    def observe(self, script: Script) -> State:
         """What is committed in the targets. The sources must be as they were delivered."""
         for table in self.sources:
-            if diff(self._delivered[table.name], self._read(table)):
+            # What an answer has created, such as a trigger, can write without naming the table.
+            at_risk = self.needs_rebuild or any(
+                table.name in statement.may_write for statement in script.statements
+            )
+            if at_risk and diff(self._delivered[table.name], self._read(table)):
                 raise LoadError(f"The answer changed {table.name}. Sources are only to be read.")
         return {table.name: list(map(table.row._make, self._read(table))) for table in self.targets}
 

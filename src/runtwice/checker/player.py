@@ -106,13 +106,22 @@ class Player:
         result: list[Row] = []
         damage = None
         try:
+            self.progress(self.runs, 0)
+            script = self.script(scene.run)
+        except LoadError as error:
+            scene.error, scene.after = (
+                error,
+                scene.before or {self.exercise.world.targets[0].name: []},
+            )
+            return None
+        try:
             self.engine.deliver(scene.sources)
-            with self.engine.connection(scene.clock, seed) as connection:
+            with self.engine.connection(script, scene.clock, seed) as connection:
                 try:
-                    result, damage = self._run_script(scene, connection)
+                    result, damage = self._run_script(script, scene, connection)
                 except LoadError as error:
                     scene.error = error
-            scene.after = self.engine.observe()
+            scene.after = self.engine.observe(script)
         except LoadError as error:
             return Breach(error=scene.error or error)
         except duckdb.Error as error:
@@ -124,10 +133,10 @@ class Player:
             scene.after = {self.exercise.world.targets[0].name: result}
         return damage
 
-    def _run_script(self, scene: Scene, connection: Connection) -> tuple[list[Row], Breach | None]:
+    def _run_script(
+        self, script: Script, scene: Scene, connection: Connection
+    ) -> tuple[list[Row], Breach | None]:
         """Returns a query's rows, and any damage that a crash on the way would have left."""
-        self.progress(self.runs, 0)
-        script = self.script(scene.run)
         statements = reached(script, scene.run)
         is_open = open_after(statements)
         watch = self.crash_promise and scene.run.crash_after is None
@@ -137,7 +146,7 @@ class Player:
             result = self._execute(script, statement, connection, keep=last and self.is_query)
             if watch and not last and not is_open[number - 1] and statement.may_last:
                 try:
-                    scene.midway[number] = self.engine.observe()
+                    scene.midway[number] = self.engine.observe(script)
                 except LoadError as error:
                     damage = damage or Breach(error=error, crash_after=number)
         scene.rolled_back = any(is_open[-1:])

@@ -1,6 +1,7 @@
 """The worker process: reads requests from its standard input, and writes back verdicts."""
 
 import faulthandler
+import gc
 import os
 import pickle
 import signal
@@ -32,6 +33,7 @@ def serve() -> None:
             os._exit(0)
 
     Thread(target=listen, daemon=True).start()
+    gc.freeze()  # what the imports made need never be searched for garbage
     send("ready", os.getpid())
     while True:
         exercise, answer, seed, lanes, lifetime = requests.get()

@@ -1,6 +1,7 @@
 """Check answers in a long-lived process that is killed and replaced if one runs away."""
 
 import atexit
+import os
 import pickle
 import subprocess
 import sys
@@ -28,6 +29,7 @@ START_SECONDS = 60
 MEMORY_MB = 512
 POLL_SECONDS = 0.05
 
+_MALLOC = "glibc.malloc.tcache_count=2000"  # planning a statement is mostly small allocations
 _KILLED = (-9, -15)  # by someone else: an engine that crashes ends in another way
 
 
@@ -63,6 +65,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            env={"GLIBC_TUNABLES": _MALLOC, **os.environ},
         )
         self._inbox: SimpleQueue[tuple[str, Any]] = SimpleQueue()
         Thread(target=_listen, args=(self._child, self._inbox), daemon=True).start()

@@ -32,7 +32,7 @@ class Gradebook:
         body = [row for row in self.rows[self.top + 1 :] if any(map(str.strip, row))]
         for row in body:
             row += [""] * (len(self.titles) - len(row))
-        possible = (row for row in body if row[0].strip().casefold() == "points possible")
+        possible = (row for row in body if "points possible" in (c.strip().casefold() for c in row))
         self.possible = next((row[self.grade] for row in possible), "")
         self.by_id: dict[str, list[list[str]]] = defaultdict(list)
         self.by_login: dict[str, list[list[str]]] = defaultdict(list)

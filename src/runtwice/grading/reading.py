@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from io import BytesIO
 from pathlib import PurePath
 
+from runtwice.checker.player import MAX_CHARACTERS
 from runtwice.course.answers import MAX_MEGABYTES, Answer, Cell, answers_in, cells_of, parse_cell
 from runtwice.course.assignment import Assignment
 from runtwice.exercises import EXERCISES
@@ -52,8 +53,9 @@ def read(uploads: Sequence[Upload], assignment: Assignment) -> Work:
                 work.notes.append(
                     f"{id}: {answer.cells} cells of {name} answer it. The last counts."
                 )
-            if answer and answer.text not in work.answers[id]:
-                work.answers[id].append(answer.text)
+            # One character too many is enough for the checker to refuse it.
+            if answer and (text := answer.text[: MAX_CHARACTERS + 1]) not in work.answers[id]:
+                work.answers[id].append(text)
     for id, versions in list(work.answers.items()):
         exercise = assignment.exercises[id]
         versions[:] = [text for text in versions if not exercise.is_starter(text)] or versions[:1]
@@ -107,6 +109,8 @@ class _Reader:
             yield from self._notebooks(uploads, in_a_zip=False)
         except InputError as error:
             self.work.doubt(str(error))
+        except Exception as error:  # one student's file must not stop the class
+            self.work.doubt(f"The files could not all be read: {type(error).__name__}: {error}")
 
     def _notebooks(
         self, uploads: Sequence[Upload], *, in_a_zip: bool

@@ -64,6 +64,9 @@ def in_zip(archive: zipfile.ZipFile, name: object) -> Iterator[Upload]:
 
 
 def _read(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        # Python unpacks the other kinds with no bound on their size.
+        raise zipfile.BadZipFile("it is compressed in an unusual way. Unzip it first")
     with archive.open(info) as file:
         return file.read(info.file_size + 1)  # never more than it declared, whatever it holds
 

@@ -1,5 +1,6 @@
 """Make DuckDB's clock read a chosen time."""
 
+import re
 from datetime import datetime
 
 from runtwice.plumbing.script import Connection
@@ -16,6 +17,15 @@ _MACROS = {
     "current_localtime()": f"{_NOW}::TIME",
     "age(a)": f"system.main.age({_NOW}::DATE::TIMESTAMP, a), (a, b) AS system.main.age(a, b)",
 }
+
+# All that could reach the clock or the random numbers, the keyword forms and query() included.
+_SIGNS = re.compile(
+    r"(?i)now|current|today|local|transaction_t|\bage\b|random|sample|uuid|query|variable"
+)
+
+
+def may_read_clock(sql: str) -> bool:
+    return bool(_SIGNS.search(sql))
 
 
 def clock_macros(schema: str = "main", stopped_at: datetime | None = None) -> str:

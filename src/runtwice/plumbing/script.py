@@ -30,6 +30,18 @@ class Statement:
         temporary = re.match(r"(?i)CREATE\s+(OR\s+REPLACE\s+)?TEMP(ORARY)?\s", self.sql)
         return not (temporary or self.kind in ("SELECT", "SET"))
 
+    @cached_property
+    def may_write(self) -> frozenset[str]:
+        """Its words in lower case, but for those that only ever stand where a table is read."""
+        words = ["", "", *(text.lower().strip("\"'") for _, _, text in tokens(self.sql)), ""]
+        return frozenset(
+            word
+            for earlier, last, word, following in zip(*(words[n:] for n in range(4)), strict=False)
+            if following != "."
+            and last not in ("join", "using")
+            and (last != "from" or earlier == "delete")
+        )
+
 
 def tokens(sql: str) -> list[tuple[int, str, str]]:
     """The offset, kind and text of each token, leaving out comments."""
