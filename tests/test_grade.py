@@ -14,8 +14,9 @@ from classroom import MOST, RIGHT, STARTER, WRONG, grades, notebook, put
 from known_answers import KNOWN, ROOT, SOLUTIONS
 
 from runtwice.checker import worker
+from runtwice.course import material
 from runtwice.exercises import EXERCISES
-from runtwice.grading import reading, submissions, uploads
+from runtwice.grading import notebooks, submissions, uploads
 from runtwice.plumbing.errors import CheckerError
 
 GOOD = notebook(RIGHT)
@@ -59,14 +60,22 @@ def test_every_accident_gets_a_row_and_a_cause(grade, tmp_path):
         "markdown.ipynb": (notebook(markdown), MOST, "of type markdown"),
         "both.ipynb": (notebook(markdown, STARTER), MOST, "of type markdown"),
         "commented.ipynb": (notebook(f"-- mine\n{RIGHT}"), MOST, "does not start with"),
+        "one-line.ipynb": (notebook(RIGHT.replace("\n", " ", 1)), MOST, "the id alone"),
+        "one-cell.ipynb": (
+            notebook(f"{RIGHT}\n%%answer late-orders\nFROM x"),
+            MOST,
+            "shares a cell",
+        ),
+        "untouched.ipynb": (notebook(STARTER), "0", "still holds the starter"),
+        "copied.ipynb": ((ROOT / "solutions/00-welcome.ipynb").read_bytes(), MOST, "own solutions"),
         "huge.ipynb": (notebook(noisy), MOST, ""),
         "cut.ipynb": (GOOD[:-20], "", "not JSON"),
-        "empty.ipynb": (b"", "", "not JSON"),
+        "empty.ipynb": (b"", "", "is empty"),
         "list.ipynb": (b"[1]", "", "no list of cells"),
         "printed.pdf": (b"%PDF-1.7\xff\xfe", "", "printed.pdf is not a notebook"),
         "other-lab.ipynb": (lab, "0", "wrong lab: it answers rerunnable-day"),
         "zipped.zip": (zipped(tmp_path, {"handout/assignment.ipynb": GOOD}), MOST, ""),
-        "bad-zip.zip": (b"PK\x03\x04 cut", "", "damaged zip"),
+        "bad-zip.zip": (b"PK\x03\x04 cut", "", "not a zip file"),
         "python.ipynb": (notebook(f"open({str(tmp_path / 'ran')!r}, 'w')", RIGHT), MOST, ""),
     }
     noise = {".ipynb_checkpoints/clean-checkpoint.ipynb": GOOD, "__MACOSX/._clean.ipynb": b"\0"}
@@ -132,18 +141,41 @@ def test_a_mistyped_id_is_never_taken_for_another_real_exercise(grade):
                 "ben/course/labs/00-welcome.ipynb": notebook(STARTER),
                 "ben/course/solutions/00-welcome.ipynb": GOOD,
                 "ben/course/backups/labs-00-welcome.ipynb": GOOD,
+                "ben/solutions-Copy1/00-welcome.ipynb": GOOD,
+                **{
+                    f"ben/course/{path.as_posix()}": b"x"
+                    for path in material.files()
+                    if path.suffix != ".ipynb"
+                },
+                "eve/assignment.ipynb": notebook(STARTER),
+                "eve/work.pdf": b"%PDF",
+                "fay/assignment.ipynb": notebook(STARTER),
+                "fay/final": GOOD,
                 "cleo/assignment.ipynb": notebook(STARTER),
                 "cleo/assignment-Copy1.ipynb": b"{",
                 "dev/assignment.ipynb": GOOD,
                 "dev/Untitled.ipynb": b"",
             },
-            {"ada": MOST, "ben": "0", "cleo": "", "dev": MOST},
+            {"ada": MOST, "ben": "0", "cleo": "", "dev": MOST, "eve": "", "fay": MOST},
+        ),
+        ({"ada/assignment.ipynb": notebook(WRONG), "ada/draft.ipynb": GOOD}, {"ada": MOST}),
+        (
+            {"all/al_1_7_a.ipynb": GOOD, "all/bo_2_8_a.ipynb": GOOD, "cy.ipynb": GOOD},
+            {"all": "", "cy": MOST},
         ),
     ],
-    ids=["canvas", "moodle", "moodle-alone", "plain", "homes"],
+    ids=["canvas", "moodle", "moodle-alone", "plain", "homes", "one-home", "a-download-inside"],
 )
 def test_layouts(grade, place, files, expected):
     assert {name: row["total"] for name, row in grade(files, place=place).items()} == expected
+
+
+@pytest.mark.parametrize("names", ["w/al w/bo w/cy notes.txt", "one/al one/bo two/cy two/di"])
+def test_a_folder_of_several_students_is_not_taken_for_one(run, grade, names):
+    files = {name if "." in name else f"{name}.ipynb": GOOD for name in names.split()}
+    status, _, error = run("grade", put("in", files), "--out", "out", "--exercises", "first-fix")
+    assert status == 2 and "looks like several students" in error
+    assert len(grade({}, "--by-folder")) == 2
 
 
 def test_a_home_with_nothing_or_with_a_link_gets_a_row(grade):
@@ -152,7 +184,7 @@ def test_a_home_with_nothing_or_with_a_link_gets_a_row(grade):
     Path("in/cleo").mkdir()
     Path("in/cleo/work.ipynb").symlink_to("../ada/work.ipynb")
     found = grade({})
-    assert found["ben"]["total"] == "0" and "No file" in found["ben"]["notes"]
+    assert found["ben"]["total"] == "" and "No file" in found["ben"]["notes"]
     assert found["cleo"]["total"] == "" and "not followed" in found["cleo"]["notes"]
 
 
@@ -178,7 +210,7 @@ def test_one_answer_cannot_harm_the_next(grade, tmp_path):
         ENDLESS,
         "%%answer first-fix\nSELECT repeat('x', 2000000000)",
         f"{RIGHT} FROM read_text('{(tmp_path / 'in' / 'z.ipynb').as_posix()}')",
-        f"{RIGHT} CREATE MACRO IF NOT EXISTS from_json(a, b) AS 1",
+        f"{RIGHT} CREATE MACRO IF NOT EXISTS setseed(a, b) AS now()",
         "%%answer first-fix\n{% set macros.ds_add = 1 %}",
     )
     files = {f"{n}.ipynb": notebook(cell) for n, cell in enumerate(mischief)}
@@ -276,7 +308,7 @@ def test_a_class_past_a_limit_is_refused(run, monkeypatch, module, limit, messag
 
 
 def test_a_student_past_a_limit_is_left_for_the_instructor(grade, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_MEGABYTES", 1)
+    monkeypatch.setattr(notebooks, "MAX_MEGABYTES", 1)
     files = {f"many/{n}.ipynb": notebook(f"{WRONG} -- {n}") for n in range(11)}
     found = grade(files | {"big/a.ipynb": GOOD + b" " * 2**20}, place="in.zip")
     assert found["big"]["total"] == found["many"]["total"] == ""

@@ -65,7 +65,7 @@ def test_canvas(fill, column):
 
 
 def test_homes_are_matched_by_login(fill):
-    logins = {4711: "JDoe", 5: "evil"}
+    logins = {4711: "JDoe", 5: "jupyter-evil"}
     rows, _ = fill(CANVAS, lambda id: f"{logins.get(id, id)}/lab.ipynb", "--column", "Lab 1")
     assert [row[6] for row in rows[3:]] == ["10", "0", "EX", "4", ""]
 
@@ -74,6 +74,8 @@ def test_a_moodle_worksheet(fill):
     rows, _ = fill(MOODLE, moodle)
     assert rows[1][2:] == ["100", "100.00", "-", "first-fix: 2 of 2 points."]
     assert rows[2][2:] == ["0", "100.00", "-", "See me"]
+    rows, _ = fill(MOODLE.replace("See me", "first-fix: 1 of 2 points."), moodle)
+    assert rows[2][-1] == "first-fix: 0 of 2 points."
 
 
 def test_a_translated_worksheet_needs_its_columns_named(fill):

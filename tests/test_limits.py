@@ -52,7 +52,7 @@ ENDLESS = "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t) SELEC
         ("DROP TABLE sales; CREATE VIEW sales AS FROM stg_sales", "has become a view"),
         ("ALTER TABLE sales ALTER amount TYPE DOUBLE", "amount has become DOUBLE"),
         ("ALTER TABLE sales ADD note TEXT", "must keep its columns"),
-        ("CREATE MACRO IF NOT EXISTS from_json(a, b) AS 1", "in the checker's way"),
+        ("CREATE MACRO IF NOT EXISTS setseed(a, b) AS now()", "in the checker's way"),
         ("SELECT '\0'", "NUL"),
     ],
     ids=lambda value: value[:30].replace("\0", ""),

@@ -25,10 +25,12 @@ _NUMBERS = ("int", "integer", "decimal", "double", "float")
 def create(connection: Connection, table: Table, rows: Sequence[Row], schema: str = "main") -> None:
     """Make the table anew with these rows, in this order."""
     name, columns = f"{schema}.{table.name}", [(c.name, c.type) for c in table.columns]
-    if table.primary_key:
-        connection.execute(parsed(f"CREATE OR REPLACE TABLE {schema}.{table.definition()}"))
-    into = f"INSERT INTO {name}" if table.primary_key else f"CREATE OR REPLACE TABLE {name} AS"
-    fill(connection, into, columns, rows)
+    if rows and not table.primary_key:
+        fill(connection, f"CREATE OR REPLACE TABLE {name} AS", columns, rows)
+        return
+    connection.execute(parsed(f"CREATE OR REPLACE TABLE {schema}.{table.definition()}"))
+    if rows:
+        fill(connection, f"INSERT INTO {name}", columns, rows)
 
 
 class Engine:

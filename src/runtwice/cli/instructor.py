@@ -76,7 +76,7 @@ def grade(args: argparse.Namespace) -> int:
             )
     gradebook = Gradebook(args.gradebook, args.column, args.id_column) if args.gradebook else None
     own = [path for path in (args.out, args.assignment, args.gradebook) if path]
-    with submissions.opened(args.submissions, own) as found:
+    with submissions.opened(args.submissions, own, by_folder=args.by_folder) as found:
         print("\n".join(grade.grade(found, assignment, args.out, args.workers, gradebook)))
     return PASSED
 
@@ -155,6 +155,7 @@ def add_to(commands: Any) -> None:
     sub.add_argument("submissions", type=Path, metavar="SUBMISSIONS", help="a folder or a zip")
     sub.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the results")
     takes_assignment(sub)
+    sub.add_argument("--by-folder", action="store_true", help="each top folder is one student")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     sub.add_argument(
         "--workers", type=int, default=min(cores or 1, 8), help="(default: %(default)s)"

@@ -62,7 +62,12 @@ THE_RUNS_DAY = Exercise(
     model=takings,
     promises=(
         right_when("on-time", "A run that starts on time reports its day", 0, is_on_time),
-        right_when("late", "So does a run that starts days late", 2, lambda s: not is_on_time(s)),
+        right_when(
+            "late",
+            "A run that starts days late reports its day too",
+            2,
+            lambda s: not is_on_time(s),
+        ),
     ),
     starter="""\
 SELECT current_date - 1 AS day, store, sum(amount) AS revenue

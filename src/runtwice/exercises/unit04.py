@@ -302,7 +302,7 @@ TIER_HISTORY = Exercise(
     model=tier_history,
     promises=(
         HISTORY.promise("history", "A new tier closes the open row and opens another"),
-        HISTORY.promise("returns", "So does a tier that the member has had before", 2),
+        HISTORY.promise("returns", "A tier that comes back gets a new row too", 2),
         HISTORY.promise("replay", "Replaying an earlier day changes nothing", 2),
         crash_promise(),
     ),

@@ -270,7 +270,9 @@ EACH_FILE_ONCE = Exercise(
     model=loaded_files,
     promises=(
         Promise("once", "Files that come in order are loaded once", files_once(stragglers=False)),
-        Promise("any-order", "So are files that come in any order", files_once(stragglers=True), 2),
+        Promise(
+            "any-order", "Files in any order are loaded once too", files_once(stragglers=True), 2
+        ),
         crash_promise(points=2),
     ),
     starter="""\

@@ -72,7 +72,7 @@ THE_DAY_JUST_ENDED = Exercise(
         ),
         Promise(
             "any-hour",
-            "So does a run that is due later in the day",
+            "A run due later in the day returns that same day",
             as_modelled("result"),
             points=1,
             when=lambda scene: not at_midnight(scene),

@@ -17,6 +17,10 @@ from runtwice.views.markup import number
 IDS = ("id", "identifier")
 LOGINS = ("sis login id", "sis user id", "username", "id number", "email address", "email")
 
+_OURS = re.compile(
+    r"([\w-]+: [\d.]+ of [\d.]+ points\. ?)*"
+)  # no comment, or one from an earlier run
+
 
 class Gradebook:
     """Only the cells of one grade column change, and those of its comments if it has them."""
@@ -67,9 +71,14 @@ class Gradebook:
         return found[0]
 
     def fill(self, student: Student, total: Decimal | None, most: Decimal, comment: str) -> None:
-        rows = self.by_id[student.id] if student.id else self.by_login[student.name.casefold()]
+        login = student.name.casefold()
+        # Some hubs put this before the login in a home's name.
+        rows = self.by_login[login] or self.by_login[login.removeprefix("jupyter-")]
+        rows = self.by_id[student.id] if student.id else rows
         if len(rows) != 1 or id(rows[0]) in self.filled:
-            problem = "more than one match" if rows else "no row"
+            problem = "several rows" if len(rows) > 1 else "no row"
+            if len(rows) == 1:
+                problem = f"the same row as {self.filled[id(rows[0])]}"
             self.remarks.append(f"{student} has {problem} in the gradebook, and was not entered.")
             return
         (row,) = rows
@@ -85,7 +94,7 @@ class Gradebook:
                     f"The gradebook's grades are scaled from {number(most)} to {limit}."
                 )
         row[self.grade] = number(total).replace(".", "," if "," in limit else ".")
-        if self.comments is not None and not row[self.comments].strip():
+        if self.comments is not None and _OURS.fullmatch(row[self.comments].strip()):
             row[self.comments] = comment
 
     def write(self, path: Path) -> None:

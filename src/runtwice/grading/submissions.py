@@ -19,6 +19,8 @@ _CANVAS = re.compile(
     r"|(?P<name2>.+?)(?:_LATE)?_(?P<id2>\d+)_(?:\d+_|(?:text|link)\.html$)"
 )
 _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_")
+# How the name of a notebook starts, if its student has not chosen it.
+_HANDED_OUT = re.compile(r"assignment|Untitled|\d\d-[a-z]")
 
 
 class Student(NamedTuple):
@@ -35,7 +37,9 @@ class Submission(NamedTuple):
 
 
 @contextmanager
-def opened(path: Path, leave_out: Sequence[Path] = ()) -> Iterator[list[Submission]]:
+def opened(
+    path: Path, leave_out: Sequence[Path] = (), *, by_folder: bool = False
+) -> Iterator[list[Submission]]:
     """Every student's files, in the order of their names."""
     with ExitStack() as stack:
         if path.is_dir():
@@ -47,7 +51,14 @@ def opened(path: Path, leave_out: Sequence[Path] = ()) -> Iterator[list[Submissi
                 uploads = list(in_zip(stack.enter_context(zipfile.ZipFile(path)), path))
             except zipfile.BadZipFile:
                 raise InputError(f"{path} is neither a folder nor a whole zip file.") from None
-        submissions = _by_student(_unwrapped(uploads, is_zip=path.is_file()))
+        if not by_folder:
+            uploads = _unwrapped(uploads, is_zip=path.is_file())
+        submissions = _by_student(uploads)
+        if not by_folder and (group := _a_group(submissions)):
+            raise InputError(
+                f"The folder {group} looks like several students' notebooks, not one student's. "
+                "Grade that folder itself or, if each folder really is a student, add --by-folder."
+            )
         if not submissions:
             raise InputError(f"{path} holds no submissions.")
         if len(submissions) > MOST_STUDENTS:
@@ -62,8 +73,35 @@ def _unwrapped(uploads: list[Upload], *, is_zip: bool) -> list[Upload]:
         return uploads
     inner = [upload._replace(parts=upload.parts[1:]) for upload in uploads if upload.parts[1]]
     names = {upload.parts[0] for upload in inner}
-    is_a_home = {"labs", "notebooks"} <= names
+    is_a_home = "labs" in names or any(map(_HANDED_OUT.match, names))
     return inner if _pattern(names) or (is_zip and inner and not is_a_home) else uploads
+
+
+def _a_group(submissions: list[Submission]) -> Student | None:
+    """A folder that is a class or a section, when nothing here looks like a student's folder."""
+    loose, folders = 0, {}
+    for student, uploads in submissions:
+        names = [u.parts[-1] for u in uploads if u.parts[-1].lower().endswith(".ipynb")]
+        if student.id or all(len(upload.parts) == 1 for upload in uploads):
+            loose += len(names)
+        elif names:
+            folders[student] = names
+    every = [name for names in folders.values() for name in names]
+    are_students = (
+        len(every) <= max(2, 2 * loose)
+        or any(len(names) == 1 for names in folders.values())
+        or len(set(every)) < len(every)
+        or any(map(_HANDED_OUT.match, every))
+    )
+    return None if are_students else next(iter(folders))
+
+
+def is_a_download(uploads: Sequence[Upload]) -> bool:
+    """Whether these files, which passed for one student's, are named for several by an LMS."""
+    names = {part for upload in uploads for part in upload.parts[1:]}
+    matches = filter(None, (_MOODLE.match(name) or _CANVAS.match(name) for name in names))
+    # By name: one student's own lab_01_02_a and lab_02_02_b fit Canvas's pattern too.
+    return len({next(filter(None, match.groups())) for match in matches}) > 1
 
 
 def _pattern(names: set[str]) -> re.Pattern[str] | None:

@@ -11,7 +11,15 @@ from runtwice.plumbing.errors import InputError
 
 MOST_FILES = 500_000
 
-_NOISE = ("__MACOSX", "__pycache__", "node_modules", "site-packages", "Thumbs.db", "desktop.ini")
+_NOISE = (
+    "__MACOSX",
+    "__pycache__",
+    "node_modules",
+    "site-packages",
+    "lost+found",
+    "Thumbs.db",
+    "desktop.ini",
+)
 
 
 class Upload(NamedTuple):

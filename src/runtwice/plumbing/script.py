@@ -1,6 +1,5 @@
 """Turn a template into statements, and run them one at a time."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -153,10 +152,9 @@ def fill(
     connection: Connection, into: str, columns: Sequence[tuple[str, str]], rows: Sequence[Row]
 ) -> None:
     """Run `into`, an INSERT INTO or a CREATE ... AS, on these rows in this order."""
-    # One JSON parameter is three times as fast as a VALUES list.
-    values = (f'r[{n}]::{kind} AS "{name}"' for n, (name, kind) in enumerate(columns, 1))
-    sql = f"""{into} SELECT {", ".join(values)} FROM unnest(from_json(?, '[["VARCHAR"]]')) t(r)"""
-    connection.execute(parsed(sql), [json.dumps(rows, default=str)])
+    values = ", ".join(f'unnest(?::{kind}[]) AS "{name}"' for name, kind in columns)
+    lists = [[row[at] for row in rows] for at in range(len(columns))]
+    connection.execute(parsed(f"{into} SELECT {values}"), lists)
 
 
 def literal(text: str) -> str:
