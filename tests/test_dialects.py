@@ -367,3 +367,10 @@ def test_a_refusal_gives_its_reason_and_line(dialect, sql, reason, line):
     with pytest.raises(LoadError, match=reason) as refusal:
         ModelScript(sql, {}, dialect=dialect)
     assert refusal.value.line == line
+
+
+@pytest.mark.parametrize("dialect", [POSTGRES, SNOWFLAKE, BIGQUERY], ids=lambda d: d.name)
+def test_comments_may_stand_anywhere(dialect):
+    sql = "-- a; b\nBEGIN /* c */; DELETE /* d */ FROM t WHERE true -- e\n; COMMIT /* f */; -- g"
+    kinds = [statement.kind for statement in ModelScript(sql, {}, dialect=dialect).statements]
+    assert kinds == ["TRANSACTION", "DELETE", "TRANSACTION"]

@@ -66,6 +66,7 @@ def test_every_accident_gets_a_row_and_a_cause(grade, tmp_path):
             MOST,
             "shares a cell",
         ),
+        "remark.ipynb": (notebook(RIGHT.replace("\n", " # mine\n", 1)), MOST, "the id alone"),
         "untouched.ipynb": (notebook(STARTER), "0", "still holds the starter"),
         "copied.ipynb": ((ROOT / "solutions/00-welcome.ipynb").read_bytes(), MOST, "own solutions"),
         "huge.ipynb": (notebook(noisy), MOST, ""),

@@ -24,6 +24,7 @@ ENDLESS = "WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t) SELEC
             "template",
         ),
         ("{{ 'a' * 2 * 10**9 }}", "memory"),
+        ("{{ (9 ** (9 ** (ds | length - 1))) % 2 }}", "stopped in its template"),
         ("{{ 'a' * 10**6 }}", "renders to more than"),
         ("SELECT repeat('x', 2000000000)", "memory"),
         ("CREATE TABLE big AS FROM range(10000000000)", "memory"),
@@ -71,6 +72,13 @@ def test_misbehaviour(mischief, message, tmp_path):
 
 def test_a_commit_hidden_in_explain_is_still_a_crash_point():
     answer = RIGHT.replace("INSERT", "EXPLAIN ANALYZE COMMIT; EXPLAIN ANALYZE BEGIN; INSERT")
+    assert [outcome.promise for outcome, _ in worker.check(EXERCISE, answer).broken] == ["crash"]
+
+
+@pytest.mark.parametrize("start", ["", "CREATE TEMP TABLE gone AS"])
+def test_a_delete_hidden_in_a_query_is_still_a_crash_point(start):
+    _, delete, insert, *_ = RIGHT.split(";")
+    answer = f"{start} WITH old AS ({delete} RETURNING 1) FROM old; {insert}"
     assert [outcome.promise for outcome, _ in worker.check(EXERCISE, answer).broken] == ["crash"]
 
 

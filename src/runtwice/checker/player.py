@@ -13,6 +13,7 @@ from runtwice.checker.engine import Engine, query_result
 from runtwice.checker.exercise import Exercise
 from runtwice.checker.promise import Breach, Scene
 from runtwice.checker.story import ON_TIME, Run, Story, moments
+from runtwice.checker.tables import State
 from runtwice.plumbing.dialects.vendors import DIALECTS, DUCKDB
 from runtwice.plumbing.diff import Row
 from runtwice.plumbing.errors import LoadError
@@ -109,10 +110,8 @@ class Player:
             self.progress(self.runs, 0)
             script = self.script(scene.run)
         except LoadError as error:
-            scene.error, scene.after = (
-                error,
-                scene.before or {self.exercise.world.targets[0].name: []},
-            )
+            no_result: State = {table.name: [] for table in self.exercise.world.targets}
+            scene.error, scene.after = error, no_result | scene.before
             return None
         try:
             self.engine.deliver(scene.sources)

@@ -8,10 +8,13 @@ import signal
 import sys
 import traceback
 from queue import SimpleQueue
-from threading import Thread
+from threading import Event, Thread
+from time import sleep
 from typing import Any
 
 from runtwice.checker.search import search
+
+BEAT_SECONDS = 0.05
 
 
 def serve() -> None:
@@ -32,18 +35,33 @@ def serve() -> None:
         finally:  # the parent has gone, perhaps while an answer loops
             os._exit(0)
 
-    Thread(target=listen, daemon=True).start()
+    doing: dict[int, tuple[int | None, int]] = {}  # each lane's run and line
+
+    def progress(lane: int, run: int | None, line: int) -> None:
+        doing[lane] = run, line
+
+    def beat() -> None:
+        # A message for every statement would cost a tenth of the check.
+        while checking.wait():
+            sleep(BEAT_SECONDS)
+            send("progress", dict(doing))
+
+    checking = Event()
+    for task in (listen, beat):
+        Thread(target=task, daemon=True).start()
     gc.freeze()  # what the imports made need never be searched for garbage
     send("ready", os.getpid())
     while True:
         exercise, answer, seed, lanes, lifetime = requests.get()
         # In case the parent goes while an answer keeps even the listener from running.
         faulthandler.dump_traceback_later(lifetime, exit=True)
+        checking.set()
         try:
-            verdict = search(exercise, answer, seed, lambda *at: send("progress", at), lanes)
-            send("verdict", verdict)
+            send("verdict", search(exercise, answer, seed, progress, lanes))
         except Exception:
             send("fault", traceback.format_exc())
+        checking.clear()
+        doing.clear()
         faulthandler.cancel_dump_traceback_later()
 
 

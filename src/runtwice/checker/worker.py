@@ -30,7 +30,7 @@ MEMORY_MB = 512
 POLL_SECONDS = 0.05
 
 _MALLOC = "glibc.malloc.tcache_count=2000"  # planning a statement is mostly small allocations
-_KILLED = (-9, -15)  # by someone else: an engine that crashes ends in another way
+_NO_CRASH = (0, 1, -9, -15)  # exit statuses: it gave up, or was killed by someone else
 
 
 class _Runaway(Exception):
@@ -41,7 +41,6 @@ class _Busy(NamedTuple):
     """What a lane is doing."""
 
     since: float
-    run: int
     line: int
 
 
@@ -124,9 +123,9 @@ class Worker:
 
     def _await_verdict(self) -> Verdict:
         # Time counts while the worker has a processor, so a busy machine changes no verdict.
-        now, polled, used = 0.0, monotonic(), self._usage()[0]
+        now, heard, polled, used = 0.0, 0.0, monotonic(), self._usage()[0]
         most = CHECK_SECONDS // self._lanes
-        busy: dict[int, _Busy] = {}
+        busy: dict[tuple[int, int], _Busy] = {}  # by lane and run
         while True:
             try:
                 kind, content = self._inbox.get(timeout=POLL_SECONDS)
@@ -135,15 +134,20 @@ class Worker:
             if kind == "verdict":
                 assert isinstance(content, Verdict)
                 return content
-            if kind == "fault" or (kind == "closed" and (content in _KILLED or not busy)):
+            if kind == "fault" or (kind == "closed" and content in _NO_CRASH):
                 why = content if kind == "fault" else "The worker ended."
                 raise CheckerError(f"The checker failed, and not because of the answer.\n{why}")
             if kind == "progress":
-                lane, run, line = content
-                last = busy.pop(lane, None)
-                if run is not None:
-                    busy[lane] = _Busy(last.since if last and last.run == run else now, run, line)
-            slowest = min(busy.values(), default=_Busy(now, 0, 0))
+                heard = now
+                runs = {
+                    (lane, run): line for lane, (run, line) in content.items() if run is not None
+                }
+                busy = {
+                    at: _Busy(busy[at].since if at in busy else now, line)
+                    for at, line in runs.items()
+                }
+            # Only a template can hold Python so tightly that the worker falls silent.
+            slowest = min(busy.values()) if busy and now - heard < 1 else _Busy(heard, 0)
             why = None
             if kind == "closed":
                 why = "it crashed the engine."

@@ -17,7 +17,7 @@ MOST_VERSIONS = 10  # of one student's answer to one exercise
 MOST_NOTES = 12
 
 # An answer cell's first line, after a slip: commented out, fenced, or with something above it.
-_STRAY = re.compile(r"(?im)^[ \t#]*%{1,2}[ \t]*answer[ \t]+(\S+)")
+_STRAY = re.compile(r"(?im)^[ \t#]*%{1,2}[ \t]*answer[ \t]+(\S+)(?:[ \t]+#.*)?")
 
 
 @dataclass

@@ -27,7 +27,9 @@ class Statement:
     def may_last(self) -> bool:
         """Whether it could change anything that outlives the connection."""
         temporary = re.match(r"(?i)CREATE\s+(OR\s+REPLACE\s+)?TEMP(ORARY)?\s", self.sql)
-        return not (temporary or self.kind in ("SELECT", "SET"))
+        # A query's WITH may write, and so may a temporary trigger.
+        writes = re.search(r"(?i)\b(INSERT|UPDATE|DELETE|MERGE)\b", self.sql)
+        return bool(writes) or not (temporary or self.kind in ("SELECT", "SET"))
 
     @cached_property
     def may_write(self) -> frozenset[str]:

@@ -17,7 +17,15 @@ from runtwice.plumbing.dialects.upsert import Upsert
 from runtwice.plumbing.dialects.vendors import SNOWFLAKE, Dialect, Ruling
 from runtwice.plumbing.errors import LoadError
 from runtwice.plumbing.merge import Merge
-from runtwice.plumbing.script import Connection, Script, Statement, open_after, parsed, split
+from runtwice.plumbing.script import (
+    Connection,
+    Script,
+    Statement,
+    open_after,
+    parsed,
+    split,
+    tokens,
+)
 from runtwice.plumbing.template import Context
 
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # it warns of what we then refuse
@@ -53,11 +61,11 @@ class ModelScript(Script):
 
     def _statements(self) -> tuple[Statement, ...]:
         try:
-            tokens = sqlglot.tokenize(self.sql, self.dialect.reader)
+            found = sqlglot.tokenize(self.sql, self.dialect.reader)
         except SqlglotError:
             raise LoadError("A quotation or a comment is never closed.") from None
         statements = []
-        for is_end, group in groupby(tokens, lambda t: t.token_type == TokenType.SEMICOLON):
+        for is_end, group in groupby(found, lambda t: t.token_type == TokenType.SEMICOLON):
             if not is_end:
                 own = list(group)
                 sql, line = self.sql[own[0].start : own[-1].end + 1], own[0].line
@@ -109,10 +117,10 @@ def translate(sql: str, dialect: Dialect) -> Translation:
     """One statement. An error's line is counted within it."""
     words = Words(sqlglot.tokenize(sql, dialect.reader))
     check_words(words, dialect)
+    # Not from `words`: BigQuery's reader takes all that follows BEGIN, comments too, for a string.
+    bare = " ".join(text.upper() for _, _, text in tokens(sql))
     for pattern, plain in _TRANSACTIONS.items():
-        if re.fullmatch(
-            f" {pattern}( TRANSACTION| WORK)?( (ISOLATION|NAME|READ) .*)? ; ", words.text
-        ):
+        if re.fullmatch(f"{pattern}( TRANSACTION| WORK)?( (ISOLATION|NAME|READ) .*)?", bare):
             return Translation(plain)
     model = f"The model of {dialect.name}"
     try:
