@@ -70,6 +70,10 @@ class LiveAndBackfill(Staging):
         plot.remove(self.table, *self.on(plot, DAYS[0]), *self.on(plot, DAYS[2]))
         for day, backfill in ((DAYS[0], False), (DAYS[0], ahead), (DAYS[2], False)):
             plot.run(day, backfill=backfill)
+        # The mark reaches the afternoon. Then an order turns up behind it, on the same day.
+        plot.run(last := DAYS[2] + DAY, backfill=False)
+        plot.add(self.table, dice.row(self.table, order_id=6, updated_at=last + 0.5 * DAY))
+        plot.run(last, backfill=False)
         return plot.story
 
 
