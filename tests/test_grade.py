@@ -159,13 +159,30 @@ def test_a_mistyped_id_is_never_taken_for_another_real_exercise(grade):
             },
             {"ada": MOST, "ben": "0", "cleo": "", "dev": MOST, "eve": "", "fay": MOST},
         ),
+        (
+            {
+                "ada/lab_1_2_a.ipynb": notebook(WRONG),
+                "ada/draft_1_2_b.ipynb": GOOD,
+                "b.ipynb": GOOD,
+            },
+            {"ada": MOST, "b": MOST},
+        ),
         ({"ada/assignment.ipynb": notebook(WRONG), "ada/draft.ipynb": GOOD}, {"ada": MOST}),
         (
             {"all/al_1_7_a.ipynb": GOOD, "all/bo_2_8_a.ipynb": GOOD, "cy.ipynb": GOOD},
             {"all": "", "cy": MOST},
         ),
     ],
-    ids=["canvas", "moodle", "moodle-alone", "plain", "homes", "one-home", "a-download-inside"],
+    ids=[
+        "canvas",
+        "moodle",
+        "moodle-alone",
+        "plain",
+        "homes",
+        "drafts",
+        "one-home",
+        "a-download-inside",
+    ],
 )
 def test_layouts(grade, place, files, expected):
     assert {name: row["total"] for name, row in grade(files, place=place).items()} == expected

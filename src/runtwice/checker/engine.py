@@ -10,7 +10,7 @@ from runtwice.checker.tables import State, Table
 from runtwice.plumbing.clock import clock_macros, may_read_clock, set_clock
 from runtwice.plumbing.diff import Row, diff
 from runtwice.plumbing.errors import LoadError
-from runtwice.plumbing.script import Connection, Script, connect, fill, parsed
+from runtwice.plumbing.script import Connection, Script, Statement, connect, fill, parsed
 
 MAX_ROWS = 100_000  # in a target or a query's result
 
@@ -19,6 +19,7 @@ _REBUILD = (
     "ATTACH ':memory:' AS memory; USE memory; DETACH spare;"
 )
 
+_ROWS_ONLY = {"INSERT", "UPDATE", "DELETE", "MERGE_INTO", "TRANSACTION"}
 _NUMBERS = ("int", "integer", "decimal", "double", "float")
 
 
@@ -39,6 +40,8 @@ class Engine:
     def __init__(self, sources: Sequence[Table], targets: Sequence[Table]) -> None:
         self.sources, self.targets = sources, targets
         self._delivered: State = {}
+        self._seen: State = {}  # the targets, when they were last read
+        self._suspects: set[str] = set()  # names that may have been written to since then
         self._observer = connect(threads=1, memory_limit="192MB", temp_directory="")
         self._observer.execute(
             # Only for this connection, whose statements take longer to optimise than to run.
@@ -56,10 +59,11 @@ class Engine:
         if self.needs_rebuild:
             self._observer.execute(_REBUILD)
             self.needs_rebuild = self._has_clock = False
-        self._delivered = {}
+        self._delivered, self._suspects = {}, set()
         for table in self.targets:
             create(self._observer, table, table.start)
-        return {table.name: [table.row._make(row) for row in table.start] for table in self.targets}
+        self._seen = {table.name: list(map(table.row._make, table.start)) for table in self.targets}
+        return self._seen
 
     def deliver(self, state: State) -> None:
         for table in self.sources:
@@ -78,18 +82,32 @@ class Engine:
             set_clock(connection, clock, seed)
         return connection
 
-    def observe(self, script: Script) -> State:
+    def expect(self, statement: Statement) -> None:
+        """Hear of a statement before it runs, so as to read only what it could have changed."""
+        if statement.may_last:
+            self.needs_rebuild |= statement.kind not in _ROWS_ONLY
+            self._suspects |= statement.may_write
+
+    def may_be_damaged(self) -> bool:
+        return self.needs_rebuild or any(map(self._is_suspect, self.sources))
+
+    def observe(self) -> State:
         """What is committed in the targets. The sources must be as they were delivered."""
-        for table in self.sources:
-            # What an answer has created, such as a trigger, can write without naming the table.
-            at_risk = self.needs_rebuild or any(
-                table.name in statement.may_write for statement in script.statements
-            )
-            if at_risk and diff(self._delivered[table.name], self._read(table)):
+        for table in filter(self._is_suspect, self.sources):
+            if diff(self._delivered[table.name], self._read(table)):
                 raise LoadError(f"The answer changed {table.name}. Sources are only to be read.")
-        return {table.name: list(map(table.row._make, self._read(table))) for table in self.targets}
+        suspects = filter(self._is_suspect, self.targets)
+        self._seen = self._seen | {t.name: list(map(t.row._make, self._read(t))) for t in suspects}
+        self._suspects = set()
+        return self._seen
+
+    def _is_suspect(self, table: Table) -> bool:
+        # What an answer has created, such as a trigger, can write without naming the table.
+        return self.needs_rebuild or table.name in self._suspects
 
     def _read(self, table: Table) -> list[Row]:
+        if not self.needs_rebuild:
+            return _fetch(self._observer.execute(parsed(f"FROM main.{table.name}")), table.name)
         try:
             # Only a real table has a rowid.
             self._observer.execute(parsed(f"FROM main.{table.name} WHERE rowid IS NOT NULL"))

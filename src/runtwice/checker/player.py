@@ -26,8 +26,6 @@ MAX_STATEMENTS = 200
 # it starts (0: the template).
 Progress = Callable[[int, int | None, int], None]
 
-_ROWS_ONLY = {"INSERT", "UPDATE", "DELETE", "MERGE_INTO", "TRANSACTION"}
-
 _REASONS = {
     "configuration has been locked": "An answer may not change the engine's settings.",
     "disabled by configuration": "An answer may not read or write files.",
@@ -78,6 +76,7 @@ class Player:
             exercise.world.sources, () if self.is_query else exercise.world.targets
         )
         self.crash_promise = next((p.id for p in exercise.promises if p.crashes), None)
+        self._is_atomic = any(promise.midway for promise in exercise.promises)
         self.runs = 0
         self.work = 0  # a measure of time spent that is the same on every machine
         self.sql_seconds = 0.0
@@ -120,7 +119,7 @@ class Player:
                     result, damage = self._run_script(script, scene, connection)
                 except LoadError as error:
                     scene.error = error
-            scene.after = self.engine.observe(script)
+            scene.after = self.engine.observe()
         except LoadError as error:
             return Breach(error=scene.error or error)
         except duckdb.Error as error:
@@ -143,9 +142,15 @@ class Player:
         for number, statement in enumerate(statements, 1):
             last = number == len(statements)
             result = self._execute(script, statement, connection, keep=last and self.is_query)
-            if watch and not last and not is_open[number - 1] and statement.may_last:
+            has_lasted = statement.may_last and not is_open[number - 1]
+            if (
+                watch
+                and has_lasted
+                and not last
+                and (self._is_atomic or self.engine.may_be_damaged())
+            ):
                 try:
-                    scene.midway[number] = self.engine.observe(script)
+                    scene.midway[number] = self.engine.observe()
                 except LoadError as error:
                     damage = damage or Breach(error=error, crash_after=number)
         scene.rolled_back = any(is_open[-1:])
@@ -156,7 +161,7 @@ class Player:
     ) -> list[Row]:
         if statement.kind in ("ATTACH", "DETACH"):
             raise script.error("An answer may not attach or detach a database.", statement.line)
-        self.engine.needs_rebuild |= statement.may_last and statement.kind not in _ROWS_ONLY
+        self.engine.expect(statement)
         self.progress(self.runs, statement.line)
         started = perf_counter()
         try:

@@ -59,6 +59,7 @@ class Promise:
     # Limits the promise to some runs. If one of those fails, `test` judges the error too.
     when: Callable[[Scene], bool] | None = None
     crashes: bool = False  # stories get crashes, and what they cause counts against this promise
+    midway: bool = False  # `test` reads Scene.midway
 
 
 def as_modelled(
@@ -99,7 +100,7 @@ def all_or_nothing(scene: Scene) -> Breach | None:
 def crash_promise(points: int = 0, *, atomic: bool = True) -> Promise:
     if atomic:
         text = "A crash leaves all of the run or none of it, and a retry succeeds"
-        return Promise("crash", text, all_or_nothing, points, crashes=True)
+        return Promise("crash", text, all_or_nothing, points, crashes=True, midway=True)
     text = "After a crash, the next complete run puts everything right"
     return Promise("crash", text, lambda scene: None, points, crashes=True)
 

@@ -50,6 +50,7 @@ def serve() -> None:
     for task in (listen, beat):
         Thread(target=task, daemon=True).start()
     gc.freeze()  # what the imports made need never be searched for garbage
+    gc.set_threshold(100_000)  # a check makes many rows, and hardly any cycles
     send("ready", os.getpid())
     while True:
         exercise, answer, seed, lanes, lifetime = requests.get()

@@ -108,8 +108,10 @@ def _assignment(args: argparse.Namespace) -> "Assignment":
 
 
 def _summary(assignment: "Assignment") -> str:
+    from runtwice.views.markup import number
+
     count = len(assignment.exercises)
-    return f"{count} exercise{'s' * (count != 1)}, {assignment.most.normalize():f} points"
+    return f"{count} exercise{'s' * (count != 1)}, {number(assignment.most)} points"
 
 
 def _listed(text: str) -> list[str]:

@@ -52,13 +52,13 @@ def read(uploads: Sequence[Upload], assignment: Assignment) -> Work:
     if not any(map(attempts, assignment.exercises)):  # the work may be in some other file
         take(opener.others(uploads))
     for id in (id for id in assignment.exercises if id in found):
-        if len(attempts(id)) > MOST_VERSIONS:
+        if len(tried := attempts(id)) > MOST_VERSIONS:
             work.doubt(f"{id}: the files hold more than {MOST_VERSIONS} different answers.")
             continue
-        work.answers[id] = attempts(id) or [assignment.exercises[id].starter]
+        work.answers[id] = tried or [assignment.exercises[id].starter]
         if len(set(found[id].values())) > 1:
             work.notes.append(f"{id}: {_some(found[id])} answer it. The best counts.")
-        if not attempts(id):
+        if not tried:
             work.notes.append(f"{id}: its answer cell still holds the starter.")
     if missing := [id for id in assignment.exercises if id not in found]:
         if found and len(missing) == len(assignment.exercises):

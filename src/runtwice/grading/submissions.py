@@ -100,8 +100,10 @@ def is_a_download(uploads: Sequence[Upload]) -> bool:
     """Whether these files, which passed for one student's, are named for several by an LMS."""
     names = {part for upload in uploads for part in upload.parts[1:]}
     matches = filter(None, (_MOODLE.match(name) or _CANVAS.match(name) for name in names))
-    # By name: one student's own lab_01_02_a and lab_02_02_b fit Canvas's pattern too.
-    return len({next(filter(None, match.groups())) for match in matches}) > 1
+    students = {Student(*filter(None, match.groups())) for match in matches}
+    # One student's own lab_1_2_a, lab_2_2_b and draft_1_2_c fit Canvas's pattern too.
+    ids, names = {each.id for each in students}, {each.name for each in students}
+    return len(names) > 1 and len(ids) == len(students)
 
 
 def _pattern(names: set[str]) -> re.Pattern[str] | None:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import lru_cache
 
 from runtwice.plumbing.script import Connection
 
@@ -24,6 +25,7 @@ _SIGNS = re.compile(
 )
 
 
+@lru_cache(maxsize=128)
 def may_read_clock(sql: str) -> bool:
     return bool(_SIGNS.search(sql))
 

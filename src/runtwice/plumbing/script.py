@@ -22,6 +22,7 @@ class Statement:
     line: int  # where `sql` starts in the rendered script
     kind: str  # as DuckDB's parser names it: SELECT, TRANSACTION...
     parameters: frozenset[str]
+    native: str = ""  # what DuckDB runs, if `sql` is in another dialect
 
     @cached_property
     def may_last(self) -> bool:
@@ -34,7 +35,8 @@ class Statement:
     @cached_property
     def may_write(self) -> frozenset[str]:
         """Its words in lower case, but for those that only ever stand where a table is read."""
-        words = ["", "", *(text.lower().strip("\"'") for _, _, text in tokens(self.sql)), ""]
+        found = tokens(self.native or self.sql)
+        words = ["", "", *(text.lower().strip("\"'") for _, _, text in found), ""]
         return frozenset(
             word
             for earlier, last, word, following in zip(*(words[n:] for n in range(4)), strict=False)

@@ -70,10 +70,12 @@ class ModelScript(Script):
                 own = list(group)
                 sql, line = self.sql[own[0].start : own[-1].end + 1], own[0].line
                 try:
-                    kind = parsed(translate(sql, self.dialect).sql).type.name
+                    native = translate(sql, self.dialect).sql
                 except LoadError as error:
                     raise self.error(error.message, line + (error.line or 1) - 1) from None
-                statements.append(Statement(sql, line, kind, frozenset()))
+                statements.append(
+                    Statement(sql, line, parsed(native).type.name, frozenset(), native)
+                )
         for statement, is_open in zip(statements, open_after(tuple(statements)), strict=True):
             is_ddl = statement.kind in ("CREATE", "DROP")
             if is_open and is_ddl and self.dialect.reader == SNOWFLAKE.reader:
