@@ -19,6 +19,7 @@ dependencies:
       - matplotlib>=3.10,<4
       - nbformat>=5.11,<6
       - nbval>=0.11,<0.12
+      - openlineage-python>=1.56,<2
       - packaging>=24
       - pendulum>=3.1,<4
       - psutil>=7,<8

@@ -55,6 +55,37 @@ def order_writes() -> list[tuple[int, str, datetime, datetime, datetime]]:
     return sorted(writes, key=lambda write: write[4])
 
 
+def tills() -> dict[str, list[tuple[object, ...]]]:
+    """A week of a till's files. They drift as real feeds do: a little at a time, unannounced."""
+    dice, files = Random(8), {}
+    headers = {
+        2: "sale_id sold_on store quantity amount",
+        3: "sale_id sold_on store quantity amount channel",
+        4: "sale_id sold_on store amount quantity",
+        5: "sale_id sold_on store_name amount",
+        6: "sale_id sold_on store quantity amount",
+    }
+    for day, header in headers.items():
+        rows = [
+            {
+                "sale_id": 100 * day + number,
+                "sold_on": f"2026-03-{day:02}",
+                **dict.fromkeys(("store", "store_name"), STORES[number % 3][0]),
+                "quantity": dice.randint(1, 3),
+                "amount": f"{dice.randrange(500, 1500, 10) / 100:.2f}",
+                "channel": dice.choice(("till", "app")),
+            }
+            for number in range(1, 7 if day == 6 else 4)
+        ]
+        if day == 6:  # the columns are back, and now the values drift
+            faults = ("sold_on", "06/03/26"), ("sold_on", ""), ("quantity", 2.6), ("store", "Quay")
+            for row, (name, value) in zip(rows[2:], faults, strict=True):
+                row[name] = value
+        names = header.split()
+        files[f"till-03-{day:02}.csv"] = [tuple(names), *(tuple(r[n] for n in names) for r in rows)]
+    return files
+
+
 def write(folder: Path) -> None:
     files = {
         "stores.csv": [("store", "town", "seats"), *STORES],
@@ -64,9 +95,11 @@ def write(folder: Path) -> None:
             *order_writes(),
         ],
     }
-    for name, rows in files.items():
-        with (folder / name).open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(rows)
+    for name, rows in (files | tills()).items():
+        # One file has been through a spreadsheet.
+        encoding, end = ("utf-8-sig", "\r\n") if name == "till-03-02.csv" else ("utf-8", "\n")
+        with (folder / name).open("w", encoding=encoding, newline="") as file:
+            csv.writer(file, lineterminator=end).writerows(rows)
 
 
 if __name__ == "__main__":

@@ -55,7 +55,9 @@ def test_starter_breaks_exactly_the_promises_that_carry_points(exercise, seed):
     if exercise.id == "port-to-postgres":  # its starter is in another dialect
         assert broken(verdict) == {"runs"} and "does not accept" in as_text(verdict)
         return
-    assert broken(verdict) == {p.id for p in exercise.promises if p.points}, as_text(verdict)
+    unkept = {outcome.promise for outcome in verdict.outcomes if outcome.status != "kept"}
+    assert unkept == {p.id for p in exercise.promises if p.points}, as_text(verdict)
+    assert broken(verdict) == (unkept if exercise.kind != "input" else {"breaks"})
     # A value that comes back takes three batches and three runs.
     steps = 6 if exercise.id == "tier-history" else 5
     for _, failure in verdict.broken:

@@ -87,6 +87,7 @@ INCIDENTS = {
         "customers",
         {"greatest(o.updated_at, c.updated_at)": "o.updated_at"},
     ),
+    "type-drift-rounds-values": ("strict-casts", "whole", None),
     "soft-delete-filtered-before-merge": (
         "right-on-all-four",
         "duckdb",

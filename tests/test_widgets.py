@@ -175,3 +175,22 @@ def test_a_real_conflict_between_runs_fails_one_of_them(notebook, job):
     one, two = notebook.output.outputs[0].data["text/plain"].splitlines()
     assert "success" in one and "Conflict" in two
     assert len(notebook.rows("FROM days")) == 1
+
+
+def test_the_drift_widget_runs_each_policy(notebook):
+    notebook.run("explore.drift()")
+    for change, failures, words in (
+        ("renamed", 1, "ADD store_name VARCHAR; DROP store"),
+        ("retyped", 1, "ALTER quantity TYPE DECIMAL(2,1)"),
+        ("reordered", 0, "stay as they were"),
+        ("turned nullable", 0, "<i>NULL</i>"),
+    ):
+        notebook.control(ipywidgets.ToggleButtons).value = change
+        assert words in notebook.html and notebook.html.count("The run fails") == failures
+
+
+def test_the_request_widget_words_each_choice(notebook):
+    notebook.run("explore.request()")
+    assert "can judge a reply" in notebook.html
+    notebook.control(ipywidgets.Dropdown).value = "BigQuery"
+    assert "script for BigQuery" in notebook.html and "can judge a reply" not in notebook.html

@@ -6,11 +6,11 @@ from decimal import Decimal
 
 import duckdb
 
-from runtwice.checker.tables import State, Table
+from runtwice.checker.tables import State, Table, laid_out
 from runtwice.plumbing.clock import clock_macros, may_read_clock, set_clock
 from runtwice.plumbing.diff import Row, diff
 from runtwice.plumbing.errors import LoadError
-from runtwice.plumbing.script import Connection, Script, Statement, connect, fill, parsed
+from runtwice.plumbing.script import Connection, Script, Statement, connect, fill, parsed, quoted
 
 MAX_ROWS = 100_000  # in a target or a query's result
 
@@ -29,7 +29,7 @@ def create(connection: Connection, table: Table, rows: Sequence[Row], schema: st
     if rows and not table.primary_key:
         fill(connection, f"CREATE OR REPLACE TABLE {name} AS", columns, rows)
         return
-    connection.execute(parsed(f"CREATE OR REPLACE TABLE {schema}.{table.definition()}"))
+    connection.execute(parsed(f"CREATE OR REPLACE TABLE {schema}.{table.definition(quoted)}"))
     if rows:
         fill(connection, f"INSERT INTO {name}", columns, rows)
 
@@ -68,7 +68,7 @@ class Engine:
     def deliver(self, state: State) -> None:
         for table in self.sources:
             if state[table.name] is not self._delivered.get(table.name):
-                create(self._observer, table, state[table.name])
+                create(self._observer, *laid_out(table, state[table.name]))
         self._delivered = state
 
     def connection(self, script: Script, clock: datetime, seed: float) -> Connection:
@@ -93,8 +93,9 @@ class Engine:
 
     def observe(self) -> State:
         """What is committed in the targets. The sources must be as they were delivered."""
-        for table in filter(self._is_suspect, self.sources):
-            if diff(self._delivered[table.name], self._read(table)):
+        for source in filter(self._is_suspect, self.sources):
+            table, rows = laid_out(source, self._delivered[source.name])
+            if diff(rows, self._read(table)):
                 raise LoadError(f"The answer changed {table.name}. Sources are only to be read.")
         suspects = filter(self._is_suspect, self.targets)
         self._seen = self._seen | {t.name: list(map(t.row._make, self._read(t))) for t in suspects}

@@ -1,7 +1,7 @@
 """An exercise: a world, a model of the right result, and the promises that carry points."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from runtwice.checker.promise import Model, Promise
 from runtwice.checker.world import World
@@ -18,10 +18,11 @@ class Exercise:
     promises: tuple[Promise, ...]  # the most basic first
     starter: str
     hints: tuple[str, str, str]  # a nudge, the idea, nearly the answer
-    # A query's result takes the place of the world's one target.
-    kind: Literal["load", "query"] = "load"
+    # A query's result takes the place of the world's one target. An input fills its sources.
+    kind: Literal["load", "query", "input"] = "load"
     dialects: tuple[Dialect, ...] = (DUCKDB,)  # every story is told on each
     one_statement: bool = False
+    suspect: "Suspect | None" = None  # what an input must break
 
     @property
     def points(self) -> int:
@@ -29,3 +30,11 @@ class Exercise:
 
     def is_starter(self, answer: str) -> bool:
         return answer.split() == self.starter.split()
+
+
+class Suspect(NamedTuple):
+    """An exercise whose starter is to be broken, and the size of the smallest input that does."""
+
+    exercise: Exercise
+    rows: int  # added, corrected or removed
+    runs: int

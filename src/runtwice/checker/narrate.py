@@ -12,6 +12,7 @@ from runtwice.checker.verdict import Failure, Frame, Outcome, Verdict
 from runtwice.checker.world import World
 from runtwice.plumbing.dialects.vendors import DUCKDB
 from runtwice.plumbing.diff import Diff, spell, spell_briefly, spell_rows
+from runtwice.plumbing.script import Statement
 from runtwice.plumbing.template import DAY
 
 SHOWN = 6  # sentences in a step
@@ -97,10 +98,13 @@ def _run(player: Player, scene: Scene, earlier: Sequence[Run], dated: bool, time
         done = reached(player.script(run), run)
         if not done:
             return f"{words}, and crashes at once."
-        start = " ".join(done[-1].sql.rstrip("; \n").split())
-        start = start if len(start) <= 32 else start[:32].rsplit(" ", 1)[0] + " …"
-        return f"{words}, and crashes after statement {len(done)} ({start})."
+        return f"{words}, and crashes after statement {len(done)} ({opening(done[-1])})."
     return f"{words}, and fails." if scene.error else f"{words}."
+
+
+def opening(statement: Statement) -> str:
+    start = " ".join(statement.sql.rstrip("; \n").split())
+    return start if len(start) <= 32 else start[:32].rsplit(" ", 1)[0] + " …"
 
 
 def worth(outcome: Outcome) -> str:
@@ -113,7 +117,7 @@ def as_text(verdict: Verdict) -> str:
     lines: list[str] = []
     told: list[Failure] = []
     for outcome in verdict.outcomes:
-        lines.append(f"{outcome.status.capitalize()}: {outcome.text} ({worth(outcome)})")
+        lines.append(f"{verdict.word(outcome).capitalize()}: {outcome.text} ({worth(outcome)})")
         if outcome.failure in told:
             lines.append("    The same story breaks this one.")
         elif found := outcome.failure:

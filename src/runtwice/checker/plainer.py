@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from runtwice.checker.story import PLAIN_DAY, Put, Run, Story
-from runtwice.checker.tables import Column
+from runtwice.checker.tables import Column, Sheet
 from runtwice.checker.world import World
 
 Rewrite = Callable[[Story], Iterator[Story]]  # offers stories a little plainer than the one given
@@ -17,6 +17,7 @@ MORNING = timedelta(hours=9)
 def plainer(world: World) -> Iterator[Rewrite]:
     yield _runs
     yield _corrections
+    yield _sheets
     yield _dates if world.dated else _stamps
     # Columns of one name change together, so that keys still join.
     for column in {c.name: c for table in world.sources for c in table.columns}.values():
@@ -50,6 +51,17 @@ def _corrections(story: Story) -> Iterator[Story]:
                 for name in names if len(names) > 1 else ():
                     row = new._replace(**{name: getattr(old, name)})
                     yield (*story[:position], step._replace(row=row), *story[position + 1 :])
+
+
+def _sheets(story: Story) -> Iterator[Story]:
+    """Let a sheet do without half of its rows, or one. It keeps at least one, to be looked at."""
+    for position, step in enumerate(story):
+        if isinstance(step, Put) and isinstance(step.row, Sheet):
+            rows, half = step.row.rows, len(step.row.rows) // 2
+            without_one = (rows[:n] + rows[n + 1 :] for n in range(min(len(rows), 8)))
+            for fewer in filter(None, (rows[:half], rows[half:], *without_one)):
+                sheet = step.row._replace(rows=fewer)
+                yield (*story[:position], step._replace(row=sheet), *story[position + 1 :])
 
 
 def _dates(story: Story) -> Iterator[Story]:

@@ -141,7 +141,7 @@ class Player:
         result, damage = [], None
         for number, statement in enumerate(statements, 1):
             last = number == len(statements)
-            result = self._execute(script, statement, connection, keep=last and self.is_query)
+            result = self.execute(script, statement, connection, keep=last and self.is_query)
             has_lasted = statement.may_last and not is_open[number - 1]
             if (
                 watch
@@ -156,7 +156,7 @@ class Player:
         scene.rolled_back = any(is_open[-1:])
         return result, damage
 
-    def _execute(
+    def execute(
         self, script: Script, statement: Statement, connection: Connection, keep: bool
     ) -> list[Row]:
         if statement.kind in ("ATTACH", "DETACH"):

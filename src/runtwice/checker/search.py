@@ -8,6 +8,7 @@ from itertools import chain
 from runtwice.checker.crashes import crash_stories
 from runtwice.checker.dice import Dice
 from runtwice.checker.exercise import Exercise
+from runtwice.checker.inputs import try_input
 from runtwice.checker.judge import Finding, findings
 from runtwice.checker.lanes import LANES, Lanes
 from runtwice.checker.narrate import failure
@@ -15,8 +16,9 @@ from runtwice.checker.player import Player, Progress, script_for
 from runtwice.checker.promise import RUNS
 from runtwice.checker.shrink import Shrinker
 from runtwice.checker.story import Run, Story
-from runtwice.checker.verdict import Failure, Outcome, Verdict
+from runtwice.checker.verdict import Failure, Verdict, outcomes, refused
 from runtwice.plumbing.errors import LoadError
+from runtwice.plumbing.reply import sql_in
 
 
 def search(
@@ -27,19 +29,28 @@ def search(
     width: int = LANES,
 ) -> Verdict:
     """No time or memory limit applies here. Untrusted answers go through `worker.check`."""
+    untouched, answer = exercise.is_starter(answer), sql_in(answer)
+    try:
+        if exercise.suspect:
+            verdict = try_input(exercise, answer, progress)
+        else:
+            verdict = _attack(exercise, answer, seed, progress, width)
+    except LoadError as error:
+        verdict = refused(exercise, error.explain(answer))
+    return replace(verdict, untouched=untouched)
+
+
+def _attack(exercise: Exercise, answer: str, seed: int, progress: Progress, width: int) -> Verdict:
     shrunk: dict[str, Future[Failure]] = {}
-    told, runs, untouched = 0, 0, exercise.is_starter(answer)
+    told, runs = 0, 0
 
     def is_needed(story: Story) -> bool:
         left = [promise for promise in exercise.promises if promise.id not in shrunk]
         return RUNS.id not in shrunk and any(p.crashes or not _crashes(story) for p in left)
 
-    try:
-        progress(-1, 0, 0)  # this renders the template once, outside any lane
-        stories = _stories(exercise, answer, seed)
-        progress(-1, None, 0)
-    except LoadError as error:
-        return replace(refused(exercise, error.explain(answer)), untouched=untouched)
+    progress(-1, 0, 0)  # this renders the template once, outside any lane
+    stories = _stories(exercise, answer, seed)
+    progress(-1, None, 0)
     with Lanes(exercise, answer, progress, width) as lanes:
         # Results are taken in the stories' order, so the lanes' timing cannot change a verdict.
         for story, play in lanes.in_order(_play, filter(is_needed, stories)):
@@ -52,8 +63,7 @@ def search(
                 if finding.promise not in shrunk:
                     shrunk[finding.promise] = lanes.submit(_shrink, story, finding)
         failures = {promise: future.result() for promise, future in shrunk.items()}
-    outcomes = _outcomes(exercise, failures)
-    return Verdict(exercise.id, outcomes, untouched, told, runs, lanes.sql_seconds)
+    return Verdict(exercise.id, outcomes(exercise, failures), False, told, runs, lanes.sql_seconds)
 
 
 def _play(player: Player, story: Story) -> tuple[list[Finding], int]:
@@ -63,11 +73,6 @@ def _play(player: Player, story: Story) -> tuple[list[Finding], int]:
 
 def _shrink(player: Player, story: Story, finding: Finding) -> Failure:
     return failure(player, *Shrinker(player, story, finding).shrink())
-
-
-def refused(exercise: Exercise, error: str) -> Verdict:
-    """The verdict on an answer that could not be run, or had to be stopped."""
-    return Verdict(exercise.id, _outcomes(exercise, {RUNS.id: Failure(error=error)}))
 
 
 def _stories(exercise: Exercise, answer: str, seed: int) -> Iterator[Story]:
@@ -91,13 +96,3 @@ def _stories(exercise: Exercise, answer: str, seed: int) -> Iterator[Story]:
 
 def _crashes(story: Story) -> bool:
     return any(isinstance(step, Run) and step.crash_after for step in story)
-
-
-def _outcomes(exercise: Exercise, failures: dict[str, Failure]) -> list[Outcome]:
-    stopped = RUNS.id in failures
-    return [
-        Outcome(p.id, p.text, p.points, "broken", failures[p.id])
-        if p.id in failures
-        else Outcome(p.id, p.text, p.points, "not checked" if stopped else "kept")
-        for p in ([RUNS] if stopped else []) + list(exercise.promises)
-    ]

@@ -66,6 +66,7 @@ class Moment(NamedTuple):
 def moments(tables: Sequence[Table], story: Story) -> Iterator[Moment]:
     held: dict[str, dict[int, Row]] = {table.name: {} for table in tables}
     batches = {table.name for table in tables if table.batch}
+    sheets = {table.name for table in tables if table.drifts}
     sources: State = {name: [] for name in held}
     changes: list[Change] = []
     touched: set[str] = set()
@@ -77,7 +78,7 @@ def moments(tables: Sequence[Table], story: Story) -> Iterator[Moment]:
             changes, touched = [], set()
             continue
         rows = held[step.table]
-        if step.table in batches and step.table not in touched:
+        if step.table in sheets or (step.table in batches and step.table not in touched):
             rows.clear()
         touched.add(step.table)
         changes.append(Change(step.table, rows.get(step.handle), step.row))

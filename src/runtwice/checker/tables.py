@@ -2,9 +2,9 @@
 
 from collections import namedtuple
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from runtwice.plumbing.diff import Row
 
@@ -30,6 +30,7 @@ class Table:
     batch: bool = False  # each delivery replaces what the table held
     start: tuple[tuple[Any, ...], ...] = ()  # a target's rows before the first run
     primary_key: str | None = None  # a constraint, which an answer can name in ON CONFLICT
+    drifts: bool = False  # a delivery is one Sheet, and `columns` are only what was agreed
 
     @property
     def row(self) -> Any:
@@ -39,12 +40,27 @@ class Table:
     def __getitem__(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)
 
-    def definition(self) -> str:
+    def definition(self, quote: Callable[[str], str] = str) -> str:
         columns = (
-            f"{c.name} {c.type}{' PRIMARY KEY' * (c.name == self.primary_key)}"
+            f"{quote(c.name)} {c.type}{' PRIMARY KEY' * (c.name == self.primary_key)}"
             for c in self.columns
         )
         return f"{self.name}({', '.join(columns)})"
+
+
+class Sheet(NamedTuple):
+    """A delivery that brings its own columns."""
+
+    columns: tuple[tuple[str, str], ...]  # names and types
+    rows: tuple[tuple[Any, ...], ...]
+
+
+def laid_out(table: Table, rows: Sequence[Row]) -> tuple[Table, Sequence[Row]]:
+    """The table and rows that an answer sees."""
+    if not (table.drifts and rows):
+        return table, rows
+    ((columns, content),) = rows
+    return replace(table, columns=tuple(Column(*each) for each in columns)), list(content)
 
 
 @cache

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from runtwice.checker.exercise import Exercise
+from runtwice.checker.promise import RUNS
 from runtwice.checker.story import Run
 from runtwice.checker.tables import State
 from runtwice.plumbing.diff import Diff
@@ -31,6 +33,7 @@ class Failure:
     rows: Diff = field(default_factory=lambda: Diff([], []))
     notes: tuple[str, ...] = ()
     error: str = ""  # the engine's message, and the line of the answer
+    title: str = "The shortest story found"
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Outcome:
     text: str
     points: int
     status: Literal["kept", "broken", "not checked"]
-    failure: Failure | None = None
+    failure: Failure | None = None  # beside a kept promise: what an input did to its load
 
 
 @dataclass(frozen=True)
@@ -50,14 +53,19 @@ class Verdict:
     stories: int = 0
     runs: int = 0
     sql_seconds: float = field(default=0, compare=False)  # in the answer's own statements
+    is_input: bool = False
 
     @property
     def passed(self) -> bool:
         return all(outcome.status == "kept" for outcome in self.outcomes)
 
     @property
-    def broken(self) -> list[tuple[Outcome, Failure]]:
+    def told(self) -> list[tuple[Outcome, Failure]]:
         return [(outcome, outcome.failure) for outcome in self.outcomes if outcome.failure]
+
+    @property
+    def broken(self) -> list[tuple[Outcome, Failure]]:
+        return [each for each in self.told if each[0].status == "broken"]
 
     @property
     def forfeited(self) -> bool:
@@ -75,6 +83,10 @@ class Verdict:
     @property
     def headline(self) -> str:
         points = f"{self.score} of {self.max_score} point{'s' * (self.max_score != 1)}."
+        if self.is_input and self.passed:
+            return f"Passed: {points} Your input breaks the load."
+        if self.is_input and self.untouched:
+            return f"Your turn: {points} This input is harmless. Change it until the load breaks."
         if self.passed:
             return f"Passed: {points} None of {self.stories} stories ({self.runs} runs) breaks it."
         if self.untouched:
@@ -83,6 +95,11 @@ class Verdict:
         if self.forfeited and any(o.points and o.status == "kept" for o in self.outcomes):
             return f"Not yet: {points} Points count only while the required promises are kept."
         return f"Not yet: {points}"
+
+    def word(self, outcome: Outcome) -> str:
+        """Its status. Where breaking a load is the aim, "broken" would read as success."""
+        words = {"kept": "yes", "broken": "not yet"} if self.is_input else {}
+        return words.get(outcome.status, outcome.status)
 
     def as_json(self) -> dict[str, Any]:
         first = self.broken[0][1] if self.broken else Failure()
@@ -99,3 +116,18 @@ class Verdict:
             "stories": self.stories,
             "runs": self.runs,
         }
+
+
+def outcomes(exercise: Exercise, failures: dict[str, Failure]) -> list[Outcome]:
+    stopped = RUNS.id in failures
+    return [
+        Outcome(p.id, p.text, p.points, "broken", failures[p.id])
+        if p.id in failures
+        else Outcome(p.id, p.text, p.points, "not checked" if stopped else "kept")
+        for p in ([RUNS] if stopped else []) + list(exercise.promises)
+    ]
+
+
+def refused(exercise: Exercise, error: str) -> Verdict:
+    """The verdict on an answer that could not be run, or had to be stopped."""
+    return Verdict(exercise.id, outcomes(exercise, {RUNS.id: Failure(error=error)}))

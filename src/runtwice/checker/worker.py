@@ -18,8 +18,7 @@ import psutil
 from runtwice.checker.exercise import Exercise
 from runtwice.checker.lanes import LANES
 from runtwice.checker.player import MAX_CHARACTERS
-from runtwice.checker.search import refused
-from runtwice.checker.verdict import Verdict
+from runtwice.checker.verdict import Verdict, refused
 from runtwice.plumbing.errors import CheckerError
 
 RUN_SECONDS = 4

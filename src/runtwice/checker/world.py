@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import attrgetter
 from typing import Any
 
@@ -21,7 +21,7 @@ from runtwice.checker.story import (
     moments,
 )
 from runtwice.checker.tables import State, Table
-from runtwice.plumbing.diff import Row, spell_briefly, spell_row, spell_rows
+from runtwice.plumbing.diff import Row, diff, spell_briefly, spell_row, spell_rows
 from runtwice.plumbing.template import DAY
 
 
@@ -29,6 +29,7 @@ class World(ABC):
     sources: tuple[Table, ...]
     targets: tuple[Table, ...]
     dated = True  # whether a story should always say which date a run is for
+    rules = "It is not something that the sources can do."  # said of an input that it refuses
 
     @abstractmethod
     def ordinary(self, dice: Dice) -> Story:
@@ -51,7 +52,7 @@ class World(ABC):
         return (
             all(in_range(value) for row in rows for value in row if isinstance(value, date))
             and all(in_range(moment.run.start) for moment in told)
-            and all(_is_unique(t, moment.sources) for t in self.sources for moment in told)
+            and all(is_unique(t, moment.sources) for t in self.sources for moment in told)
             and self.permits(told)
         )
 
@@ -92,7 +93,7 @@ def in_range(moment: date) -> bool:
     return FIRST_YEAR <= moment.year <= LAST_YEAR
 
 
-def _is_unique(table: Table, state: State) -> bool:
+def is_unique(table: Table, state: State) -> bool:
     rows = state[table.name]
     return not table.unique or len(set(map(attrgetter(*table.unique), rows))) == len(rows)
 
@@ -140,6 +141,23 @@ class Plot:
             self.put(table, self._sent.setdefault(sent, len(self._steps)), row)
         if not rows:
             self._steps.append(Put(table.name, len(self._steps), None))
+
+    def hold(self, table: Table, rows: Sequence[Row]) -> None:
+        """Change the table to these rows. One that keeps its first column counts as corrected."""
+        if table.batch:
+            if list(rows) != list(self.rows(table).values()):
+                self.deliver(table, rows)
+            return
+        gone, new = map(Counter, diff(list(self.rows(table).values()), rows))
+        spare: dict[Any, list[int]] = {}
+        for handle, row in self.rows(table).items():
+            if gone[row]:
+                gone[row] -= 1
+                spare.setdefault(row[0], []).append(handle)
+        paired = [(spare[r[0]].pop() if spare.get(r[0]) else None, r) for r in new.elements()]
+        self.remove(table, *chain(*spare.values()))
+        for old, row in paired:
+            self.put(table, len(self._steps) if old is None else old, row)
 
     def edit(self, table: Table, handle: int, **values: Any) -> None:
         self.put(table, handle, self.rows(table)[handle]._replace(**values))

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from runtwice.cli import instructor, learner
+from runtwice.cli import auditor, instructor, learner
 from runtwice.cli.parts import complain
 from runtwice.plumbing.errors import CheckerError, InputError
 
@@ -17,6 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     learner.add_to(commands)
     instructor.add_to(commands)
+    auditor.add_to(commands)
     args = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # stories hold awkward text on purpose

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from runtwice.cli.parts import FAILED, PASSED, command, complain
+from runtwice.cli.parts import FAILED, LISTS, PASSED, command, complain
 from runtwice.plumbing.errors import InputError
 
 if TYPE_CHECKING:
@@ -114,20 +114,14 @@ def _summary(assignment: "Assignment") -> str:
     return f"{count} exercise{'s' * (count != 1)}, {number(assignment.most)} points"
 
 
-def _listed(text: str) -> list[str]:
-    return text.replace(",", " ").split()
-
-
 def add_to(commands: Any) -> None:
-    lists: dict[str, Any] = {"type": _listed, "action": "extend", "default": []}
-
     def takes_assignment(sub: argparse.ArgumentParser) -> None:
         which = sub.add_mutually_exclusive_group(required=True)
         which.add_argument(
             "--assignment", type=Path, metavar="FILE", help="assignment.toml, or its handout"
         )
         which.add_argument(
-            "--exercises", metavar="ID,ID,...", help="each for its own points", **lists
+            "--exercises", metavar="ID,ID,...", help="each for its own points", **LISTS
         )
         sub.add_argument("--seed", type=int, help="use other stories than the students had")
 
@@ -135,8 +129,8 @@ def add_to(commands: Any) -> None:
     sub.add_argument(
         "--out", type=Path, required=True, help="a new folder, or a name ending in .zip"
     )
-    sub.add_argument("--units", metavar="N,N,...", help="every exercise of these units", **lists)
-    sub.add_argument("--exercises", metavar="ID,ID,...", help="these exercises", **lists)
+    sub.add_argument("--units", metavar="N,N,...", help="every exercise of these units", **LISTS)
+    sub.add_argument("--exercises", metavar="ID,ID,...", help="these exercises", **LISTS)
     sub.add_argument(
         "--private",
         type=Path,
@@ -146,7 +140,7 @@ def add_to(commands: Any) -> None:
         metavar="FILE",
         help="your own",
     )
-    sub.add_argument("--points", metavar="ID=N,...", help="instead of an exercise's own", **lists)
+    sub.add_argument("--points", metavar="ID=N,...", help="instead of an exercise's own", **LISTS)
     sub.add_argument("--title", default="Assignment")
     sub.add_argument("--seed", type=int, default=0, help="chooses the stories (default: 0)")
 

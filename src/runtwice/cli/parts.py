@@ -9,6 +9,13 @@ PASSED, FAILED, UNUSABLE = 0, 1, 2
 
 Action = Callable[[argparse.Namespace], int]
 
+# For an option that takes A,B,C, and may be given again.
+LISTS: dict[str, Any] = {
+    "type": lambda text: text.replace(",", " ").split(),
+    "action": "extend",
+    "default": [],
+}
+
 
 def command(commands: Any, name: str, action: Action, does: str) -> argparse.ArgumentParser:
     sub: argparse.ArgumentParser = commands.add_parser(

@@ -5,14 +5,15 @@ from datetime import datetime, timedelta
 
 from runtwice.checker.dice import Dice
 from runtwice.checker.exercise import Exercise
-from runtwice.checker.promise import Breach, Promise, Scene, as_modelled, crash_promise
+from runtwice.checker.promise import Promise, Scene, as_modelled, crash_promise
 from runtwice.checker.story import ON_TIME, Story
 from runtwice.checker.tables import Column, State, Table
 from runtwice.checker.world import Plot
 from runtwice.exercises.shop import SALES, STG_SALES, STORES, key, money, text
+from runtwice.exercises.worlds.gates import fails_loudly, left_alone
 from runtwice.exercises.worlds.slices import copy_of, on_the_day
 from runtwice.exercises.worlds.staging import Staging
-from runtwice.plumbing.diff import Row, diff
+from runtwice.plumbing.diff import Row
 
 FOLLOWS = "A rerun picks up rows that were added, corrected or removed"
 
@@ -247,17 +248,6 @@ def disagreement(scene: Scene) -> str:
     return f"The manifest says {counts[0]} for this day, and staging has {staged}."
 
 
-def leaves_table(scene: Scene) -> Breach | None:
-    rows = diff(scene.before["refunds"], scene.after["refunds"])
-    note = f"{disagreement(scene)} The table had to stay as it was."
-    return Breach("refunds", rows, note) if rows else None
-
-
-def fails_loudly(scene: Scene) -> Breach | None:
-    note = f"{disagreement(scene)} Yet the run ends with no error."
-    return None if scene.error else Breach(note=note)
-
-
 def complete_day(id: str, words: str, *, empty: bool, points: int = 0) -> Promise:
     def when(scene: Scene) -> bool:
         return is_complete(scene) and empty != bool(REFUND_DAY.rows(scene))
@@ -275,9 +265,15 @@ EMPTY_OR_MISSING = Exercise(
         complete_day("complete", "A confirmed day is replaced, and no other", empty=False),
         complete_day("empty", "A day confirmed as empty is emptied", empty=True),
         Promise(
-            "kept", "An unconfirmed day leaves the table alone", leaves_table, 2, is_incomplete
+            "kept",
+            "An unconfirmed day leaves the table alone",
+            left_alone("refunds", disagreement),
+            2,
+            is_incomplete,
         ),
-        Promise("loud", "An unconfirmed day fails the run", fails_loudly, 2, is_incomplete),
+        Promise(
+            "loud", "An unconfirmed day fails the run", fails_loudly(disagreement), 2, is_incomplete
+        ),
         crash_promise(),
     ),
     starter="""\

@@ -71,7 +71,7 @@ def _from_lab(path: Path, chosen: set[str]) -> Iterator[Any]:
     for position, (id, text, source) in enumerate(sections, 1):
         if id in chosen:
             yield from (_markdown(text), new_code_cell(source))
-        elif f"exercise {position}" in wanted:
+        elif re.search(rf"exercise {position}\b", wanted):
             yield _markdown(text.replace("\n", " (not set)\n\n*Another brief refers to it.*\n", 1))
 
 

@@ -23,8 +23,8 @@ def problems(private: Private, seeds: tuple[int, ...] = SEEDS) -> Iterator[str]:
         if not verdict.passed:
             yield f"The solution fails with seed {seed}.\n{indent(as_text(verdict), '  ')}"
         verdict = check(exercise, exercise.starter, seed)
-        broken = {outcome.promise for outcome, _ in verdict.broken}
-        if verdict.score or broken not in (scoring, {"runs"}):
+        broken = {outcome.promise for outcome in verdict.outcomes if outcome.status != "kept"}
+        if verdict.score or (broken != scoring and "runs" not in broken):
             yield (
                 f"With seed {seed}, the starter must break exactly the promises that carry "
                 f"points: {', '.join(sorted(scoring))}.\n{indent(as_text(verdict), '  ')}"

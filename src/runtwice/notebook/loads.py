@@ -6,12 +6,13 @@ from itertools import islice
 
 from markupsafe import Markup
 
+from runtwice.checker.story import PLAIN_DAY
 from runtwice.notebook.outputs import plain_errors, show
 from runtwice.notebook.warehouse import Result, current, query, steps
 from runtwice.plumbing.diff import spell, spell_rows
 from runtwice.plumbing.errors import InputError
 from runtwice.plumbing.script import Connection, Script, open_after
-from runtwice.plumbing.template import DAY, Context, render, run_context
+from runtwice.plumbing.template import DAY, Context, render, run_context, template_line
 from runtwice.views import markup
 
 SCHEDULES = {"hourly": timedelta(hours=1), "daily": DAY, "weekly": 7 * DAY}
@@ -50,6 +51,32 @@ class Load:
         self, ds: str | None, schedule: str = "daily", params: Context | None = None
     ) -> Script:
         return Script(self.template, _context(ds, schedule, params))
+
+    def sample(self) -> Script:
+        """The script of some run, for reading and not for running."""
+        return self.script(str(PLAIN_DAY))
+
+    def review(self, ds: str = str(PLAIN_DAY.date()), *, params: Context | None = None) -> None:
+        """List every statement that writes, with its table and its filters. Nothing is run."""
+        from runtwice.plumbing.lineage import writes  # sqlglot is slow to import
+
+        with plain_errors(self.template):
+            script = self.script(ds, params=params)
+        rows = [
+            (
+                str(template_line(self.template, script.context, line) or "?"),
+                verb,
+                table or "?",
+                "\n".join(filters)
+                or ("no filter" if table else "not understood: read it yourself"),
+            )
+            for line, verb, table, filters, _ in writes(script)
+        ]
+        names, title = ("line", "does", "to", "filters"), f"What {self.name} writes, for {ds}"
+        body = (markup.tag("tr", *(markup.tag("td", cell) for cell in row)) for row in rows)
+        head = markup.tag("tr", *(markup.tag("th", name) for name in names))
+        html = markup.tag("table", markup.tag("caption", title), head, *body, kind="wrapped")
+        show(html, "\n".join([title, *map(" | ".join, rows)]))
 
     def reruns(self, database: Connection, ds: str | None, runs: int, watch: str) -> list[Result]:
         """What the query `watch` returns after each of several runs."""

@@ -18,6 +18,7 @@ from runtwice.notebook.outputs import plain_errors, show
 from runtwice.notebook.panel import Panel
 from runtwice.notebook.predict import predict
 from runtwice.plumbing.errors import InputError
+from runtwice.plumbing.reply import sql_in
 from runtwice.plumbing.script import Script
 from runtwice.plumbing.template import MACROS
 from runtwice.views import markup
@@ -42,6 +43,8 @@ class CourseMagics(Magics):
             assigned = self.handout.exercises.get(answer.exercise) if self.handout else None
             exercise = assigned or find(answer.exercise)
             verdict = worker.check(exercise, answer.text, self.handout.seed if self.handout else 0)
+        if verdict.passed:
+            warehouse.current().solved[exercise.id] = sql_in(answer.text)
         Panel(exercise, verdict, self.shell.user_ns, is_assigned=bool(self.handout)).show()
 
     @no_var_expand
@@ -59,7 +62,7 @@ class CourseMagics(Magics):
         with plain_errors():
             if not name.isidentifier() or keyword.iskeyword(name):
                 raise InputError("A load needs a name made of letters and underscores: %%load NAME")
-        self.shell.user_ns[name] = Load(name, f"\n{cell}")
+        self.shell.user_ns[name] = Load(name, sql_in(f"\n{cell}"))
 
     @no_var_expand
     @cell_magic

@@ -9,6 +9,7 @@ import ipywidgets
 from runtwice.checker.engine import create
 from runtwice.checker.exercise import Exercise
 from runtwice.checker.narrate import as_text
+from runtwice.checker.tables import laid_out
 from runtwice.checker.verdict import Verdict
 from runtwice.course.copy import solution
 from runtwice.notebook.outputs import area, button, row, show_widget
@@ -30,8 +31,8 @@ class Panel:
         self.step = 0
 
         self.chooser = ipywidgets.Dropdown(
-            options=[(outcome.text, n) for n, (outcome, _) in enumerate(verdict.broken)],
-            description="Broken promise:",
+            options=[(outcome.text, n) for n, (outcome, _) in enumerate(verdict.told)],
+            description="Promise:" if verdict.is_input else "Broken promise:",
             layout={"width": "auto", "max_width": "46em"},
             style={"description_width": "initial"},
         )
@@ -49,10 +50,11 @@ class Panel:
 
     def show(self) -> None:
         children, actions = [area(verdict_view.summary(self.verdict))], []
-        if self.verdict.broken:
-            children += [self.chooser] * (len(self.verdict.broken) > 1) + [self.story, self.stepper]
-            actions.append(self.hint)
+        if self.verdict.told:
+            children += [self.chooser] * (len(self.verdict.told) > 1) + [self.story, self.stepper]
             self._choose()
+        if not self.verdict.passed:
+            actions.append(self.hint)
             self._draw_hints()
         if self.solution:
             actions.append(self.reveal)
@@ -61,11 +63,11 @@ class Panel:
 
     def _choose(self) -> None:
         """A story opens at its end, where the damage is."""
-        _, failure = self.verdict.broken[self.chooser.value]
+        _, failure = self.verdict.told[self.chooser.value]
         self._go(len(failure.frames) - 1)
 
     def _go(self, step: int) -> None:
-        outcome, failure = self.verdict.broken[self.chooser.value]
+        outcome, failure = self.verdict.told[self.chooser.value]
         last = len(failure.frames) - 1
         self.step = min(max(step, 0), last)
         self.story.draw(verdict_view.story(outcome, failure, self.step))
@@ -78,7 +80,7 @@ class Panel:
             self.tables.draw(verdict_view.tables(self.exercise.world, failure, self.step, is_query))
 
     def _explore(self) -> None:
-        frame = self.verdict.broken[self.chooser.value][1].frames[self.step]
+        frame = self.verdict.told[self.chooser.value][1].frames[self.step]
         world = self.exercise.world
         tables = [t for t in world.sources + world.targets if t.name in frame.tables]
         try:
@@ -87,7 +89,7 @@ class Panel:
                     "BEGIN; DROP SCHEMA IF EXISTS story CASCADE; CREATE SCHEMA story"
                 )
                 for table in tables:
-                    create(connection, table, frame.tables[table.name], "story")
+                    create(connection, *laid_out(table, frame.tables[table.name]), "story")
                 connection.execute(clock_macros("story", frame.clock) + "COMMIT")
         except duckdb.Error as error:
             self.explored.draw(note(f"The tables could not be loaded. {error}", kind="bad"))

@@ -93,11 +93,27 @@ class Warehouse:
         # Widgets call back on another thread, so everything but `%%sql` takes its own cursor.
         self.database = connect(threads=1)
         self.session = self.database.cursor()
-        for table, columns in SHOP.items():
-            self.database.execute(
-                f"CREATE TABLE {table} AS FROM read_csv(?, header = true, columns = ?)",
-                [str(MATERIAL / "data" / f"{table.removeprefix('stg_')}.csv"), columns],
-            )
+        self.solved: dict[str, str] = {}  # the answers that have passed, by exercise
+        renew_tables(self.database)
+
+
+def renew_tables(connection: Connection) -> None:
+    for table, columns in SHOP.items():
+        connection.execute(
+            f"CREATE OR REPLACE TABLE {table} AS FROM read_csv(?, header = true, columns = ?)",
+            [str(MATERIAL / "data" / f"{table.removeprefix('stg_')}.csv"), columns],
+        )
+
+
+def schema(database: Connection) -> dict[str, dict[str, str]]:
+    """Each table's columns, with their types."""
+    found = query(
+        database,
+        "SELECT lower(table_name), map(list(lower(column_name) ORDER BY column_index),"
+        " list(data_type ORDER BY column_index)) FROM duckdb_columns()"
+        " WHERE database_name = 'memory' AND schema_name = 'main' AND NOT internal GROUP BY ALL",
+    )
+    return dict(found.rows)
 
 
 class Snapshot:

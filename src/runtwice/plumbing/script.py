@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Self
 
 import duckdb
@@ -144,10 +145,10 @@ def open_after(statements: tuple[Statement, ...]) -> list[bool]:
     return result
 
 
-def connect(**config: str | int | bool) -> Connection:
-    """An in-memory database in UTC that never downloads an extension."""
+def connect(path: Path | str = ":memory:", **config: str | int | bool) -> Connection:
+    """A database in UTC that never downloads an extension."""
     offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    connection = duckdb.connect(config={**offline, **config})
+    connection = duckdb.connect(path, config={**offline, **config})
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'")
     return connection
 
@@ -156,9 +157,13 @@ def fill(
     connection: Connection, into: str, columns: Sequence[tuple[str, str]], rows: Sequence[Row]
 ) -> None:
     """Run `into`, an INSERT INTO or a CREATE ... AS, on these rows in this order."""
-    values = ", ".join(f'unnest(?::{kind}[]) AS "{name}"' for name, kind in columns)
+    values = ", ".join(f"unnest(?::{kind}[]) AS {quoted(name)}" for name, kind in columns)
     lists = [[row[at] for row in rows] for at in range(len(columns))]
     connection.execute(parsed(f"{into} SELECT {values}"), lists)
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 def literal(text: str) -> str:

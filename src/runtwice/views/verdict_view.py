@@ -3,15 +3,17 @@
 from markupsafe import Markup
 
 from runtwice.checker.narrate import worth
+from runtwice.checker.tables import Table, laid_out
 from runtwice.checker.verdict import Failure, Outcome, Verdict
 from runtwice.checker.world import World
-from runtwice.views.markup import changes, note, side_by_side, table, tag, unlabelled
+from runtwice.views.markup import changes, note, side_by_side, table, tag
 
-_MARKS = {
-    "kept": ("✓ kept", "good"),
-    "broken": ("✗ broken", "bad"),
-    "not checked": ("not checked", "quiet"),
-}
+_MARKS = {"kept": ("✓ ", "good"), "broken": ("✗ ", "bad"), "not checked": ("", "quiet")}
+
+
+def mark(status: str, word: str = "") -> Markup:
+    sign, kind = _MARKS[status]
+    return tag("span", sign + (word or status), kind=f"mark {kind}")
 
 
 def summary(verdict: Verdict) -> Markup:
@@ -20,7 +22,7 @@ def summary(verdict: Verdict) -> Markup:
     promises = (
         tag(
             "li",
-            tag("span", _MARKS[outcome.status][0], kind=f"mark {_MARKS[outcome.status][1]}"),
+            mark(outcome.status, verdict.word(outcome)),
             outcome.text,
             tag("span", f" ({worth(outcome)})", kind="quiet"),
         )
@@ -33,8 +35,8 @@ def story(outcome: Outcome, failure: Failure, step: int | None = None) -> Markup
     """The steps, with one of them picked out, and then what is wrong."""
     html = Markup("")
     if failure.frames:
-        which = f" for “{outcome.text}”" if step is None else ""
-        html += tag("p", tag("b", "The shortest story found"), which)
+        which = f" for “{outcome.text}”" if step is None and outcome.status == "broken" else ""
+        html += tag("p", tag("b", failure.title), which)
         steps = enumerate(failure.frames)
         html += tag("ol", *(tag("li", f.text, kind="now" * (n == step)) for n, f in steps))
     html += Markup("").join(tag("p", text) for text in failure.notes)
@@ -51,18 +53,18 @@ def tables(world: World, failure: Failure, step: int, is_query: bool) -> Markup:
     now = failure.frames[step].tables
     start = {t.name: list(t.start) for t in world.sources + world.targets}
     before = start | (failure.frames[step - 1].tables if step else {})
-    return side_by_side(
-        table(
-            [column.name for column in t.columns],
-            unlabelled(now[t.name])
-            if is_query and t in world.targets
-            else changes(before[t.name], now[t.name]),
-            t.name,
+
+    def shown(agreed: Table) -> Markup:
+        (t, rows), (old, earlier) = (laid_out(agreed, at[agreed.name]) for at in (now, before))
+        if is_query and agreed in world.targets:
+            earlier = rows
+        labelled = changes(earlier if old.definition() == t.definition() else [], rows)
+        return table(
+            [f"{c.name} {c.type}" if t.drifts else c.name for c in t.columns], labelled, t.name
         )
-        for t in world.sources + world.targets
-        if t.name in now
-    )
+
+    return side_by_side(shown(t) for t in world.sources + world.targets if t.name in now)
 
 
 def static(verdict: Verdict) -> Markup:
-    return summary(verdict) + Markup("").join(story(*broken) for broken in verdict.broken)
+    return summary(verdict) + Markup("").join(story(*each) for each in verdict.told)

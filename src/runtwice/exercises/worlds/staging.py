@@ -57,7 +57,7 @@ class Staging(World):
 
     def awkward(self, dice: Dice) -> Iterator[Story]:
         yield self._small_changes(dice)
-        yield self._odd_values(dice)
+        yield self.odd_values(dice)
         yield self.nothing(dice)
         if self.when:
             yield self._moves(dice)
@@ -151,7 +151,7 @@ class Staging(World):
         step()
         return plot.story
 
-    def _odd_values(self, dice: Dice) -> Story:
+    def odd_values(self, dice: Dice) -> Story:
         """Every awkward value, on a day whose neighbours are loaded already."""
         plot, table = self.begin(dice), self.table
         before, day, after = DAYS

@@ -6,6 +6,7 @@ from io import BytesIO
 from typing import Any
 
 from IPython.display import display
+from markupsafe import Markup
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
@@ -66,13 +67,23 @@ def listed(rows: Sequence[tuple[str, Any]]) -> str:
     return " ".join(f"{' '.join(label.split())}: {spell(value)}." for label, value in rows)
 
 
-def show_figure(figure: Figure, words: str) -> None:
-    """The words say all that the picture does, for screen readers and for nbval to compare."""
+def _png(figure: Figure) -> tuple[str, int]:
+    """In base 64, and how many pixels wide to show it."""
     image = BytesIO()
     figure.savefig(image, format="png", dpi=DPI, metadata={"Software": None})
-    bundle = {"image/png": b64encode(image.getvalue()).decode(), "text/plain": words}
-    display(
-        bundle,
-        raw=True,
-        metadata={"image/png": {"width": round(96 * figure.get_figwidth()), "alt": words}},
+    return b64encode(image.getvalue()).decode(), round(96 * figure.get_figwidth())
+
+
+def show_figure(figure: Figure, words: str) -> None:
+    """The words say all that the picture does, for screen readers and for nbval to compare."""
+    png, width = _png(figure)
+    metadata = {"image/png": {"width": width, "alt": words}}
+    display({"image/png": png, "text/plain": words}, raw=True, metadata=metadata)
+
+
+def as_image(figure: Figure, words: str) -> Markup:
+    """For a widget."""
+    image = Markup(
+        '<img src="data:image/png;base64,{}" width="{}" alt="{}" style="max-width: 100%">'
     )
+    return image.format(*_png(figure), words)

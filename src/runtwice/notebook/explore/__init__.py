@@ -2,8 +2,22 @@
 
 from runtwice.notebook.explore.backfills import backfills
 from runtwice.notebook.explore.dialects import dialects
+from runtwice.notebook.explore.drift import drift
+from runtwice.notebook.explore.lineage import columns
 from runtwice.notebook.explore.lookback import lookback
 from runtwice.notebook.explore.merges import merges
+from runtwice.notebook.explore.requests import request
 from runtwice.notebook.explore.runs import crashes, reruns, schedules
 
-__all__ = ["backfills", "crashes", "dialects", "lookback", "merges", "reruns", "schedules"]
+__all__ = [
+    "backfills",
+    "columns",
+    "crashes",
+    "dialects",
+    "drift",
+    "lookback",
+    "merges",
+    "request",
+    "reruns",
+    "schedules",
+]
