@@ -2,7 +2,8 @@
 // this one is small enough to provide them directly, so the course needs no JavaScript build.
 (() => {
   const SQL = "text/x-sql";
-  const MAGIC = /^\s*%%(answer|engines|load|predict|sql)\b/;
+  const MAGIC = /^\s*%%(answer|engines|load|predict|sql|put .*\.sql)\b/;
+  const DAG = /^(from|import) airflow\b/m;
   const watched = new WeakSet();
   let shared;
 
@@ -11,7 +12,8 @@
       if (cell.type !== "code" || watched.has(cell)) continue;
       watched.add(cell);
       const update = () => {
-        if (MAGIC.test(cell.sharedModel.getSource())) cell.mimeType = SQL;
+        const source = cell.sharedModel.getSource();
+        if (MAGIC.test(source) && !DAG.test(source)) cell.mimeType = SQL;
         else if (cell.mimeType === SQL) cell.mimeType = notebook.codeMimetype;
       };
       cell.contentChanged.connect(update);

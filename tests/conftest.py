@@ -5,6 +5,7 @@ from hypothesis import settings
 from known_answers import ROOT
 from shell import Notebook
 
+from runtwice.checker.programs import sandbox
 from runtwice.cli import main
 from runtwice.notebook import panel
 from runtwice.plumbing.dialects.postgres import Unavailable, shared_server
@@ -28,6 +29,12 @@ def postgres():
         reason = "needs PostgreSQL 18: see docs/dialects.md"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return server
+
+
+@pytest.fixture
+def bubblewrap():
+    if why := sandbox.trouble():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs a sandbox: {why}")
 
 
 @pytest.fixture

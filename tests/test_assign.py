@@ -45,7 +45,7 @@ def text_of(folder):
 
 
 def test_a_handout_of_everything_has_starters_and_no_solutions(assign):
-    assign("--units 0,1,2,3,04,5,6,7,8,9,10 --out all --private big_refunds.py visitors.py")
+    assign("--units 0,1,2,3,04,5,6,7,8,9,10,11,12 --out all --private big_refunds.py visitors.py")
     nbformat.validate(nbformat.read("all/assignment.ipynb", as_version=4))
     exercises = assignment.read(Path("all")).exercises
     answers = read_notebook(Path("all/assignment.ipynb"))

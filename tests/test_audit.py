@@ -117,9 +117,23 @@ INSERT INTO t FROM todo;
         ("CREATE OR REPLACE TABLE t AS FROM src WHERE day = '{{ ds }}'", ["rerun", "order"]),
         ("CREATE TABLE t_{{ ds_nodash }} AS FROM src", ["rerun"]),
         (DELETE + INSERT, []),
+        (
+            "SET TimeZone = 'America/New_York';"
+            "SELECT error('no') WHERE current_date - DATE '{{ ds }}' = 1",
+            [],
+        ),
         (RIGHT.replace("INTO t", "INTO shop.main.t"), []),
     ],
-    ids=["ledger-first", "cumulative", "clock", "snapshot", "error", "not-atomic", "qualified"],
+    ids=[
+        "ledger-first",
+        "cumulative",
+        "clock",
+        "snapshot",
+        "error",
+        "not-atomic",
+        "zone",
+        "qualified",
+    ],
 )
 def test_each_fault_is_blamed_on_its_trial(report, sql, promises):
     assert broken(report(sql)) == promises
@@ -159,7 +173,7 @@ def test_a_write_by_a_trigger_is_seen(report):
 
 
 def test_it_says_so_if_the_load_did_nothing(report):
-    assert "changed none" in report(RIGHT, dates="2020-01-01")["remarks"][0]
+    assert "changed nothing in t." in report(RIGHT, dates="2020-01-01")["remarks"][0]
 
 
 def test_it_reads_the_users_files_and_takes_params(report):
@@ -195,7 +209,7 @@ def test_a_write_outside_the_copy_is_refused(cli, statement):
 
 def test_a_setting_that_writes_a_file_is_refused(cli):
     status, _, err = cli("SET log_query_path = 'out.log'; SELECT 1")
-    assert status == 2 and "Line 1: SET log_query_path" in err
+    assert status == 2 and "audit locks the settings" in err and "Line 1: SET log_query_path" in err
 
 
 @pytest.mark.parametrize(
@@ -334,6 +348,7 @@ def test_values_that_look_alike_are_told_apart(kind, one, two):
 
 def test_the_rounding_of_a_floating_point_sum_is_no_difference():
     assert compared("SELECT 1 AS id, 0.1e0 + 0.2e0 AS x", "SELECT 1 AS id, 0.3e0 AS x") == []
+    assert compared("SELECT 0.1e0 + 0.2e0 AS x", "SELECT 0.3e0 AS x") == []
 
 
 def test_users_text_stays_text_in_a_notebook():

@@ -155,6 +155,47 @@ def test_the_widgets_of_units_04_to_07_respond(session):
     lab.screenshot("cheat-sheet", lab.page.locator(".jp-MarkdownViewer .jp-RenderedMarkdown"))
 
 
+def test_the_widgets_and_inputs_of_units_08_to_10_respond(session):
+    lab, *_ = session
+    lab.page.set_viewport_size({"width": 1280, "height": 12000})
+
+    def widget_in(lesson, name):
+        lab.open(f"notebooks/{lesson}.ipynb")
+        lab.menu("Run", "Run All Cells")
+        return lab.cell(f"explore.{name}")
+
+    press(widget := widget_in("08-staging-boundary", "drift"), "renamed")
+    expect(widget).to_contain_text("DROP store")
+    lab.screenshot("drift-widget", widget)
+    (widget := widget_in("09-lineage", "columns")).locator("select").select_option("sales.store")
+    expect(widget).to_contain_text("sales.store is made from stg_sales.store")
+    lab.screenshot("lineage-widget", widget)
+
+    lab.open("labs/10-generated-pipelines.ipynb")
+    lab.run(lab.cell("%reload_ext"))
+    lab.run(
+        cell := lab.cell("%%answer break-stock"), "%%answer break-stock" + SOLUTIONS["break-stock"]
+    )
+    expect(cell).to_contain_text("Your input breaks the load")
+    lab.screenshot("breaking-input", cell)
+
+
+def test_a_slow_check_shows_its_progress_and_saves_no_dead_widget(session):
+    lab, _, folder = session
+    lab.open("labs/11-dbt.ipynb")
+    lab.run(lab.cell("%reload_ext"))
+    (cell := lab.cell("%%answer append-to-merge")).locator(".cm-content").click()
+    lab.page.keyboard.press("Control+Enter")
+    expect(cell).to_contain_text(re.compile(r"Runs: \d+ of 14"), timeout=120_000)
+    lab.screenshot("progress", cell)
+    expect(cell).to_contain_text("dbt runs the model", timeout=120_000)
+    expect(cell).not_to_contain_text("Runs:")
+    lab.screenshot("dbt-verdict", cell)
+    lab.page.keyboard.press("ControlOrMeta+s")
+    expect(lab.page.locator(".lm-TabBar-tab.jp-mod-dirty")).to_have_count(0)
+    assert WIDGET not in (folder / "labs" / "11-dbt.ipynb").read_text("utf-8")
+
+
 def test_an_assignment_goes_out_and_comes_back(run, tmp_path):
     put(".", {"visitors.py": EXAMPLES["visitors.py"].encode()})
     words = "assign --exercises first-fix,hard-deletes --private visitors.py --out class/ada"

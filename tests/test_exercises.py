@@ -11,6 +11,12 @@ from runtwice.exercises import EXERCISES
 from runtwice.plumbing.dialects.vendors import DUCKDB
 
 every_exercise = pytest.mark.parametrize("exercise", EXERCISES.values(), ids=EXERCISES)
+# A program is slow, and its notebooks' tests have tried seed 0.
+SEEDED = [(id, seed) for id, e in EXERCISES.items() for seed in ((1,) if e.tool else (0, 1))]
+on_two_seeds = pytest.mark.parametrize(
+    ("exercise", "seed"),
+    [pytest.param(EXERCISES[id], seed, id=f"{id}-{seed}") for id, seed in SEEDED],
+)
 
 
 def broken(verdict):
@@ -39,15 +45,13 @@ def test_the_solutions_cover_every_exercise_in_order():
     assert list(SOLUTIONS) == list(EXERCISES)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-@pytest.mark.parametrize("exercise", SOLUTIONS)
+@on_two_seeds
 def test_solution_passes(exercise, seed):
-    verdict = check(EXERCISES[exercise], SOLUTIONS[exercise], seed)
+    verdict = check(exercise, SOLUTIONS[exercise.id], seed)
     assert verdict.passed, as_text(verdict)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-@every_exercise
+@on_two_seeds
 def test_starter_breaks_exactly_the_promises_that_carry_points(exercise, seed):
     verdict = check(exercise, exercise.starter, seed)
     assert (verdict.score, verdict.untouched) == (0, True)

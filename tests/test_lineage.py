@@ -16,6 +16,7 @@ from runtwice.plumbing.lineage import column_edges, table_edges, writes
 from runtwice.plumbing.script import Script
 
 LOADS = {id: e for id, e in EXERCISES.items() if e.kind == "load" and DUCKDB in e.dialects}
+LOADS = {id: exercise for id, exercise in LOADS.items() if not exercise.tool}
 SCHEMA = {name: {"a": "INT", "b": "INT"} for name in "stu"}
 
 

@@ -1,9 +1,16 @@
-from datetime import datetime
+import json
+import os
+import subprocess
+import sys
+from datetime import datetime, timedelta
+from pathlib import Path
+from random import Random
 
 import pytest
 
 from runtwice.plumbing.errors import InputError
 from runtwice.plumbing.schedule import Timetable, backfill
+from runtwice.plumbing.template import render, run_context
 
 
 def march(day, hour=0):
@@ -58,3 +65,57 @@ def test_reprocessing(reprocess, days):
 def test_bad_input_names_its_cause(cron, last, message):
     with pytest.raises(InputError, match=message):
         Timetable(cron).between(march(2), last)
+
+
+CRONS = ("@daily", "@weekly", "@hourly", "@monthly", "0 2 * * *", "30 1 * * *", "30 2 * * *")
+CRONS += ("*/20 * * * *", "0 */6 * * *", "30 6 * * 1-5", "15 3 1,15 * *", "0 1,2,3 * * *")
+# Each with the days on which its clocks change. Santiago's do so at midnight.
+ZONES = {
+    "UTC": ("2026-12-31", "2028-02-29"),
+    "Europe/London": ("2026-03-29", "2026-10-25"),
+    "America/New_York": ("2026-03-08", "2026-11-01"),
+    "America/Santiago": ("2026-04-05", "2026-09-06"),
+    "Australia/Lord_Howe": ("2026-04-04", "2026-10-03"),
+}
+TEMPLATE = """{{ ds }} {{ ds_nodash }} {{ ts }} {{ ts_nodash }} {{ ts_nodash_with_tz }} {{ run_id }}
+{{ logical_date }} {{ data_interval_start }} {{ data_interval_end }} {{ params.p }}
+{{ data_interval_end | ds }} {{ data_interval_end | ts }} {{ data_interval_end | ts_nodash }}
+{{ macros.ds_add(ds, -31) }} {{ macros.ds_format(ds, '%Y-%m-%d', '%d/%m/%y') }}
+{{ data_interval_start.in_timezone('Europe/London') }}
+{{ logical_date - macros.timedelta(days=1) }}"""
+
+
+def test_the_planner_and_the_context_agree_with_airflow(tmp_path):
+    dice, cases = Random(0), []
+    for _ in range(600):
+        zone = dice.choice(list(ZONES))
+        change = datetime.fromisoformat(dice.choice(ZONES[zone]))
+        first = change + timedelta(
+            days=-dice.choice((0, 1, 1, 2, 9)), minutes=30 * dice.randrange(20)
+        )
+        last = first + timedelta(
+            days=dice.choice((0, 1, 2, 3, 12)), minutes=30 * dice.randrange(30)
+        )
+        cases.append((dice.choice(CRONS), dice.random() < 0.5, zone, first, last))
+    subprocess.run(
+        [sys.executable, Path(__file__).with_name("airflow_oracle.py"), tmp_path / "answers.json"],
+        input=json.dumps([(TEMPLATE, *case) for case in cases], default=str).encode(),
+        env=os.environ | {"AIRFLOW_HOME": str(tmp_path), "DO_NOT_TRACK": "1"},
+        check=True,
+    )
+    answers, wrong = json.loads((tmp_path / "answers.json").read_bytes()), []
+    for (cron, trigger, zone, first, last), theirs in zip(cases, answers, strict=True):
+        timetable = Timetable(cron, trigger, zone)
+        between = timetable.between(first, last)
+        plans = {"between": between, "catchup": timetable.due(first, last, catchup=True)}
+        plans["latest"] = timetable.due(first, last, catchup=False)
+        ours = {name: [list(map(str, run)) for run in runs] for name, runs in plans.items()}
+        contexts = (run_context(a, b - a, {"p": "{{ ds }}"}) for a, b in between[:1] + between[-1:])
+        ours["rendered"] = [render(TEMPLATE, context) for context in contexts]
+        wrong += [
+            (timetable, str(first), str(last), name, ours[name], theirs[name])
+            for name in ours
+            if ours[name] != theirs[name]
+        ]
+    assert sum(len(answer["between"]) > 1 for answer in answers) > 300
+    assert not wrong

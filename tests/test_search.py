@@ -109,7 +109,12 @@ def test_a_shrunk_story_is_legal_and_needs_every_step(exercise, seed):
 
 
 @settings(max_examples=8)
-@given(st.sampled_from([known for known in KNOWN if not known.breaks]), seeds)
+@given(
+    st.sampled_from(
+        [known for known in KNOWN if not (known.breaks or EXERCISES[known.exercise].tool)]
+    ),
+    seeds,
+)
 def test_a_right_answer_passes_on_any_seed(known, seed):
     verdict = search(EXERCISES[known.exercise], known.sql, seed)
     assert verdict.passed, as_text(verdict)

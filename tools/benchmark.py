@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter
@@ -15,7 +16,7 @@ from nbclient import NotebookClient
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests"))
 
-from known_answers import KNOWN, SOLUTIONS, Known  # noqa: E402
+from known_answers import KNOWN, SOLUTIONS  # noqa: E402
 from shell import Notebook  # noqa: E402
 
 from runtwice.checker.worker import check  # noqa: E402
@@ -25,18 +26,23 @@ PINNED = ("replace-a-day", "latest-order", "late-orders", "revenue-as-of")
 
 
 def checks() -> None:
-    def early(known: Known) -> bool:
-        return EXERCISES[known.exercise].unit <= 3
+    def known(first: int, last: int) -> list[tuple[str, str]]:
+        others = (k for k in KNOWN if k.exercise not in PINNED)
+        return [(k.exercise, k.sql) for k in others if first <= EXERCISES[k.exercise].unit <= last]
 
-    others = [known for known in KNOWN if known.exercise not in PINNED]
+    in_sql = [id for id, exercise in EXERCISES.items() if not exercise.tool]
     groups = {
-        "Solutions": list(SOLUTIONS.items()),
-        "Starters": [(exercise.id, exercise.starter) for exercise in EXERCISES.values()],
+        "Solutions, in SQL": [(id, SOLUTIONS[id]) for id in in_sql],
+        "Starters, in SQL": [(id, EXERCISES[id].starter) for id in in_sql],
         "Known, pinned exercises": [(k.exercise, k.sql) for k in KNOWN if k.exercise in PINNED],
-        "Known, others of units 00 to 03": [(k.exercise, k.sql) for k in others if early(k)],
-        "Known, others of units 04 to 07": [(k.exercise, k.sql) for k in others if not early(k)],
+        "Known, others of units 00 to 03": known(0, 3),
+        "Known, others of units 04 to 07": known(4, 7),
+        "Known, units 08 to 10": known(8, 10),
+        "Known, dbt": known(11, 11),
+        "Known, Airflow": known(12, 12),
     }
-    check(EXERCISES["first-fix"], "")
+    for id in ("first-fix", "late-rows", "template-a-task"):  # to warm each kind of worker
+        check(EXERCISES[id], SOLUTIONS[id])
     print("| Answers | Count | Median | 95% | Worst | Runs | In the answer's SQL |")
     for name, answers in groups.items():
         seconds, verdicts = [], []
@@ -66,8 +72,10 @@ def commands() -> None:
         timed("`start --no-launch`", "start", folder, "--no-launch")
         timed("`check`, a notebook of one answer", "check", f"{folder}/solutions/00-welcome.ipynb")
         timed("`status`, nothing started", "status", folder)
-        shutil.copytree(ROOT / "solutions", Path(folder, "labs"), dirs_exist_ok=True)
-        timed("`status`, everything solved", "status", folder)
+        for last in (10, 12):
+            for path in (p for p in ROOT.glob("solutions/*.ipynb") if int(p.name[:2]) <= last):
+                shutil.copy(path, Path(folder, "labs"))
+            timed(f"`status`, solved up to unit {last}", "status", folder)
 
 
 def lessons() -> None:
@@ -83,19 +91,22 @@ def lessons() -> None:
 
 def widgets() -> None:
     """In the kernel, from the action to the new HTML."""
-    for unit, button in (("04", "Next"), ("05", "Run on"), ("06", None), ("07", "Run backfill")):
+    buttons = {"04": "Next", "05": "Run on", "07": "Run backfill"}
+    for unit in (f"{number:02}" for number in range(4, 11)):
         notebook = Notebook()
         (path,) = ROOT.glob(f"notebooks/{unit}-*.ipynb")
         for cell in nbformat.read(path, as_version=4).cells:
-            if cell.cell_type == "code":
+            if cell.cell_type == "code" and "raises-exception" not in cell.metadata.get("tags", ()):
                 notebook.run(cell.source)
                 if "explore." in cell.source:
                     break
         started = perf_counter()
-        if button:
-            notebook.click(button)
-        else:
+        if unit in buttons:
+            notebook.click(buttons[unit])
+        elif unit == "06":
             notebook.control(ipywidgets.IntSlider).value += 1
+        else:
+            notebook.control(ipywidgets.Dropdown | ipywidgets.ToggleButtons).index += 1
         print(f"| Lesson {unit}: an action in its widget | {perf_counter() - started:.2f} s |")
 
 
@@ -103,4 +114,5 @@ if __name__ == "__main__":
     checks()
     commands()
     lessons()
-    widgets()
+    with chdir(ROOT / "notebooks"):
+        widgets()

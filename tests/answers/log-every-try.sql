@@ -132,3 +132,10 @@ UPDATE run_log SET outcome = 'success', rows_out = c.n
 FROM (SELECT refund_date, count(*) AS n FROM refunds GROUP BY refund_date) c
 WHERE c.refund_date = day AND day = DATE '{{ ds }}' AND attempt = (SELECT max(attempt) FROM run_log WHERE day = DATE '{{ ds }}');
 COMMIT;
+
+-- wrong failure: logs-a-start-only-on-bad-days
+INSERT INTO run_log SELECT DATE '{{ ds }}',(SELECT count(*)+1 FROM run_log WHERE day=DATE '{{ ds }}'),'started',NULL WHERE EXISTS (FROM stg_refunds WHERE refund_date=DATE '{{ ds }}' AND amount IS NULL);
+BEGIN;
+SELECT error('no') FROM stg_refunds WHERE refund_date=DATE '{{ ds }}' AND amount IS NULL;
+DELETE FROM refunds WHERE refund_date=DATE '{{ ds }}'; INSERT INTO refunds SELECT * FROM stg_refunds WHERE refund_date=DATE '{{ ds }}';
+INSERT INTO run_log SELECT DATE '{{ ds }}',count(*)+1,'success',(SELECT count(*) FROM refunds WHERE refund_date=DATE '{{ ds }}') FROM run_log WHERE day=DATE '{{ ds }}'; COMMIT;

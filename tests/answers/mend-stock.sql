@@ -85,3 +85,11 @@ DELETE FROM stock WHERE EXISTS (SELECT 1 FROM landing);
 INSERT INTO stock (product, on_hand, reserved)
 SELECT product, on_hand, reserved FROM landing;
 COMMIT;
+
+-- wrong loaded: pattern-minds-case
+SELECT error('A column is missing') WHERE (SELECT count(*) FROM (DESCRIBE landing)
+  WHERE lower(column_name) IN ('product', 'on_hand', 'reserved')) <> 3;
+BEGIN;
+DELETE FROM stock;
+INSERT INTO stock BY NAME SELECT COLUMNS('^(product|on_hand|reserved)$') FROM landing;
+COMMIT;

@@ -117,3 +117,10 @@ WITH today AS (
 )
 SELECT DATE '{{ ds }}' AS day, n AS row_count FROM today, usual
 WHERE n < m / 2 OR n > m * 2;
+
+-- wrong wolf: median-of-distinct-counts
+SELECT DATE '{{ ds }}', n
+FROM (SELECT coalesce(max(row_count), 0) AS n FROM day_counts WHERE day = '{{ ds }}'),
+     (SELECT median(DISTINCT row_count) AS usual FROM day_counts
+      WHERE DATE '{{ ds }}' - day IN (7, 14, 21, 28))
+WHERE n NOT BETWEEN usual / 2 AND usual * 2;

@@ -13,7 +13,7 @@ from runtwice.plumbing.diff import Diff, Row
 from runtwice.plumbing.script import Connection, connect, quoted
 
 SAMPLES = 5
-TOLERANCE = {"DOUBLE": 1e-9, "FLOAT": 1e-5}  # a sum of these depends on the order of its rows
+TOLERANCE = {"DOUBLE": 1e-12, "FLOAT": 1e-6}  # a sum of these depends on the order of its rows
 
 # Types whose hash tells every two values apart, and that Python can show.
 _SIMPLE = re.compile(
@@ -148,7 +148,8 @@ def _totals(connection: Connection, table: str, columns: Columns) -> Row:
 def _rows(connection: Connection, name: Name, one: Summary, two: Summary) -> list[Difference]:
     sides, columns = (name.within("one"), name.within("two")), one.columns
     only = _only(connection, sides, columns) if one.rows == two.rows else ()
-    if only and all(kind in TOLERANCE for _, kind in only) and _close(connection, sides, columns):
+    are_floats = one.rows == two.rows and all(kind in TOLERANCE for _, kind in only or columns)
+    if are_floats and _close(connection, sides, columns):
         return []
     connection.execute(
         f"""CREATE TABLE balance AS SELECT h, sum(n)::BIGINT AS n FROM (

@@ -43,9 +43,9 @@ class Copies:
     """Each has the original's file name, which SQL may use as the name of the database."""
 
     def __init__(self, database: Path, folder: Path) -> None:
-        self._folder, self.original = folder, folder / database.name
+        real = database.resolve()
+        self._folder, self.original = folder, folder / real.name
         with held(database):
-            real = database.resolve()
             # Commits that are only in the log come too. Closing the file itself ends the hold.
             for log in real.parent.glob(f"{glob.escape(real.name)}.wal*"):
                 shutil.copyfile(log, f"{self.original}{log.name.removeprefix(real.name)}")

@@ -36,12 +36,14 @@ def audit(
     progress: bool = True,
 ) -> Report:
     """Try a load, which is a SQL file or else a command, on copies of a DuckDB database."""
-    ignore, skip = ([names] if isinstance(names, str) else names for names in (ignore, skip))
+    ignore, skip = ([names] if isinstance(names, str) else names or () for names in (ignore, skip))
     if (load is None) == (command is None):
         raise InputError("Give either a SQL file or a command.")
+    if command and params:
+        raise InputError("Parameters are for a SQL file. Put a command's in the command.")
     if unknown := set(skip) - set(PROMISES):
         raise InputError(f"{min(unknown)!r} cannot be skipped. Choose from {', '.join(PROMISES)}.")
-    runs = tuple(Run(day, params=tuple((params or {}).items())) for day in _days(dates))
+    runs = tuple(Run(day, params=tuple((params or {}).items())) for day in _days(str(dates)))
     subject: Load = SqlLoad(_template(Path(load)), runs) if load else Command(command or "")
     planned = [t for t in trials(subject.statements) if t.promise not in skip]
     planned = [trial for trial in planned if len(runs) >= trial.fewest]
@@ -105,12 +107,15 @@ class _Experiment:
                 "The command never wrote to the copy, so there is nothing to audit. It must use "
                 "the path in {database} or $RUNTWICE_DATABASE, and have work to do on these dates."
             )
-        if before.tables != after.tables:
+        same = [name for name, table in after.tables.items() if before.tables.get(name) == table]
+        if self.load.writes is not None:
+            same = [name for name in same if name.table.lower() in self.load.writes]
+        elif before.tables != after.tables:
             return []
         return [
-            "The plain runs changed none of the tables compared. Unless these dates are loaded "
-            "already, the load found nothing to do, and a pass shows very little."
-        ]
+            f"The plain runs changed nothing in {', '.join(map(str, same))}. A load that finds "
+            "nothing to do is hardly tested: choose dates that have data, and are not loaded yet."
+        ] * bool(same)
 
     def outcome(self, promise: str, planned: Sequence[Trial], runs: Runs) -> Outcome:
         own = [trial for trial in planned if trial.promise == promise]

@@ -5,7 +5,7 @@ import re
 from runtwice.plumbing.script import Connection, Script, Statement, tokens
 
 # Settings that name a place to write, or that switch writing on.
-_UNSAFE = "path|director|output|log|profil|secret|extension|allow|lock_|external_access"
+_UNSAFE = "path|director(y|ies)$|output|log|profil|secret|repositor|allow|^lock_|external_access"
 
 
 def refuse_outside_writes(script: Script) -> None:

@@ -23,6 +23,7 @@ from runtwice.plumbing.script import Connection, Script, Statement, connect, ope
 MAX_CHARACTERS = 1_000_000
 
 _SETTING_UP = ("ATTACH", "DETACH", "LOAD")
+_NO_ROWS = (*_SETTING_UP, "CALL", "PRAGMA", "VACUUM", "ANALYZE")
 # Statements of these kinds name every table whose rows they change.
 _PLAIN = {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE_INTO", "TRANSACTION", "SET", "MULTI"}
 _PLAIN |= {"CREATE", "ALTER", "DROP", "COPY", *_SETTING_UP}
@@ -61,9 +62,7 @@ class SqlLoad:
         words = {word for each in every if each.may_last for word in each.may_write}
         self.writes = words if {each.kind for each in every} <= _PLAIN else None
         steps = zip(self.statements, open_after(tuple(self.statements)), strict=True)
-        commits = sum(
-            s.may_last and s.kind not in _SETTING_UP and not inside for s, inside in steps
-        )
+        commits = sum(s.may_last and s.kind not in _NO_ROWS and not inside for s, inside in steps)
         self.remarks = [
             f"The load commits {commits} times, so until its retry a crash may leave part of a run "
             "on show. One transaction would prevent that."
@@ -83,9 +82,7 @@ class SqlLoad:
                     try:
                         task.result()
                     except duckdb.Error as error:
-                        raise Failed(
-                            script.error(error, statement.line).explain(script.template)
-                        ) from None
+                        raise Failed(_explained(error, script, statement)) from None
                     finally:
                         while not task.done():
                             connection.interrupt()
@@ -93,6 +90,13 @@ class SqlLoad:
 
     def watching(self, database: Path) -> AbstractContextManager[None]:
         return nullcontext()
+
+
+def _explained(error: duckdb.Error, script: Script, statement: Statement) -> str:
+    words = str(error)
+    if "configuration has been locked" in words:
+        words = "An audit locks the settings that could write a file. Take this statement out."
+    return script.error(words, statement.line).explain(script.template)
 
 
 def _execute(script: Script, statement: Statement, connection: Connection) -> None:

@@ -124,7 +124,9 @@ def _sentence(table: Difference) -> str:
         words += f", not {table.expected:,}"
     words += f": {table.missing:,} missing, {table.extra:,} extra."
     names = ", ".join(name for name, _ in table.only)
-    return words + f" They differ only in {names}." * bool(names)
+    rounds = all(re.search("DOUBLE|FLOAT", kind) for _, kind in table.only)
+    only = f" They differ only in {names}{', perhaps by floating-point rounding' * rounds}."
+    return words + only * bool(names)
 
 
 def _labelled(table: Difference) -> list[tuple[str, Row]]:

@@ -61,7 +61,7 @@ def _crash(number: int, statement: Statement) -> Trial:
         lambda runs: tuple(r for run in runs for r in (run._replace(crash_after=number), run)),
         lambda dates, _: [
             f"The load runs for {dates}, and crashes after statement {number} "
-            f"({opening(statement)}).",
+            f"({opening(statement.sql)}).",
             "Straight afterwards, it is retried.",
         ],
     )

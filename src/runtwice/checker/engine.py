@@ -118,7 +118,7 @@ class Engine:
             fate = "has become a view" if is_view else "is missing"
             raise LoadError(f"The table {table.name} {fate}. It must remain a table.") from None
         found = [(name.lower(), str(kind)) for name, kind, *_ in self._observer.description]
-        if found != [(column.name, column.type) for column in table.columns]:
+        if found != [(column.name.lower(), column.type) for column in table.columns]:
             raise LoadError(_changed_columns(table, found))
         return _fetch(self._observer, table.name)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from runtwice.checker.programs.tools import Tool
 from runtwice.checker.promise import Model, Promise
 from runtwice.checker.world import World
 from runtwice.plumbing.dialects.vendors import DUCKDB, Dialect
@@ -23,6 +24,7 @@ class Exercise:
     dialects: tuple[Dialect, ...] = (DUCKDB,)  # every story is told on each
     one_statement: bool = False
     suspect: "Suspect | None" = None  # what an input must break
+    tool: Tool | None = None  # the load is a program for this, and not a SQL template
 
     @property
     def points(self) -> int:

@@ -143,7 +143,7 @@ def _sheet(connection: Connection, table: Table) -> Sheet:
         raise _Illegal(f"{table.name} cannot be read. {str(error).splitlines()[0]}") from None
     if len(rows) > MOST_ROWS:
         raise LoadError(f"An input may put at most {MOST_ROWS:,} rows in a table.")
-    return Sheet(tuple((name.lower(), str(kind)) for name, kind, *_ in found), tuple(rows))
+    return Sheet(tuple((name, str(kind)) for name, kind, *_ in found), tuple(rows))
 
 
 def _rows(table: Table, sheet: Sheet) -> list[Row]:
@@ -151,7 +151,7 @@ def _rows(table: Table, sheet: Sheet) -> list[Row]:
     if not table.drifts and sheet.columns != tuple((c.name, c.type) for c in table.columns):
         raise _Illegal(f"The columns of {table.definition()} never change.")
     for at, (name, kind) in enumerate(sheet.columns):
-        column = agreed.get(name)
+        column = agreed.get(name.lower())
         if column and kind != column.type:
             raise _Illegal(f"{table.name}.{name} is always {column.type}, and yours is {kind}.")
         for value in (row[at] for row in sheet.rows):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from runtwice.checker.player import Player
+from runtwice.checker.player import BasePlayer
 from runtwice.checker.promise import RUNS, Breach
 from runtwice.checker.story import Story, without_crashes
 from runtwice.plumbing.diff import diff
@@ -16,7 +16,7 @@ class Finding(NamedTuple):
     crashes: int  # how many came before it
 
 
-def findings(player: Player, story: Story) -> Iterator[Finding]:
+def findings(player: BasePlayer, story: Story) -> Iterator[Finding]:
     """Every breach, run by run. What a crash caused counts against the crash promise."""
     twin = without_crashes(story)
     if len(twin) == len(story) or not player.crash_promise:
@@ -32,7 +32,7 @@ def findings(player: Player, story: Story) -> Iterator[Finding]:
                 yield finding
 
 
-def _breaches(player: Player, story: Story) -> Iterator[Finding]:
+def _breaches(player: BasePlayer, story: Story) -> Iterator[Finding]:
     crashes = 0
     for position, scene, damage in player.scenes(story):
         crashed = scene.run.crash_after is not None

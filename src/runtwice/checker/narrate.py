@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from runtwice.checker.judge import Finding
-from runtwice.checker.player import Player, reached
+from runtwice.checker.player import BasePlayer, Player
 from runtwice.checker.promise import Scene
 from runtwice.checker.story import PLAIN_DAY, Moment, Run, Story, moments
 from runtwice.checker.tables import State
@@ -12,13 +12,12 @@ from runtwice.checker.verdict import Failure, Frame, Outcome, Verdict
 from runtwice.checker.world import World
 from runtwice.plumbing.dialects.vendors import DUCKDB
 from runtwice.plumbing.diff import Diff, spell, spell_briefly, spell_rows
-from runtwice.plumbing.script import Statement
 from runtwice.plumbing.template import DAY
 
 SHOWN = 6  # sentences in a step
 
 
-def failure(player: Player, story: Story, finding: Finding) -> Failure:
+def failure(player: BasePlayer, story: Story, finding: Finding) -> Failure:
     """Play the story once more, to record the tables after each step."""
     world, breach = player.exercise.world, finding.breach
     *steps, last = story
@@ -29,7 +28,7 @@ def failure(player: Player, story: Story, finding: Finding) -> Failure:
     frames, notes = [], [breach.note]
     before: State = {table.name: [] for table in world.sources}
     scenes = [scene for _, scene, _ in player.scenes(story)]
-    timed = _reads_the_clock(player, story, scenes)
+    timed = not player.exercise.tool and _reads_the_clock(player, story, scenes)
     for number, scene in enumerate(scenes):
         moment = told[number]
         if sentences := list(_changes(world, moment, before)):
@@ -44,7 +43,7 @@ def failure(player: Player, story: Story, finding: Finding) -> Failure:
         before = moment.sources
         if scene.rolled_back and scene.run.crash_after is None:
             notes.append("The script ends with no COMMIT, so its transaction is rolled back.")
-    if player.is_query and breach.rows:
+    if isinstance(player, Player) and player.is_query and breach.rows:
         statements = player.script(told[-1].run).statements
         if sum(statement.kind == "SELECT" for statement in statements) > 1:
             notes.append("Only the last query's rows count. UNION ALL makes one query of two.")
@@ -65,7 +64,7 @@ def _changes(world: World, moment: Moment, before: State) -> Iterator[str]:
             yield from world.describe(table, changes, before, moment.run)
 
 
-def _reads_the_clock(player: Player, story: Story, scenes: Sequence[Scene]) -> bool:
+def _reads_the_clock(player: BasePlayer, story: Story, scenes: Sequence[Scene]) -> bool:
     """Would the tables be different, had every run started much later?"""
     later = tuple(
         step._replace(clock=(step.clock or step.end) + 400.3 * DAY)
@@ -76,11 +75,24 @@ def _reads_the_clock(player: Player, story: Story, scenes: Sequence[Scene]) -> b
     return [scene.after for _, scene, _ in player.scenes(later)] != [s.after for s in scenes]
 
 
-def _run(player: Player, scene: Scene, earlier: Sequence[Run], dated: bool, timed: bool) -> str:
+def _run(player: BasePlayer, scene: Scene, earlier: Sequence[Run], dated: bool, timed: bool) -> str:
     run = scene.run
     same = [other for other in earlier if other[:3] == run[:3]]
-    verb = "runs" if not same else "is retried" if same[-1].crash_after else "runs again"
-    words = f"The {player.exercise.kind} {verb}"
+    if tool := player.exercise.tool:
+        words = tool.tells(run, player.exercise.world.dated, bool(same))
+    else:
+        verb = "runs" if not same else "is retried" if same[-1].crash_after else "runs again"
+        words = f"The {player.exercise.kind} {verb}{_circumstances(player, scene, dated, timed)}"
+    if run.crash_after:
+        done = player.reached(run)
+        if not done:
+            return f"{words}, and crashes at once."
+        return f"{words}, and crashes after statement {len(done)} ({opening(done[-1])})."
+    return f"{words}, and fails." if scene.error else f"{words}."
+
+
+def _circumstances(player: BasePlayer, scene: Scene, dated: bool, timed: bool) -> str:
+    run, words = scene.run, ""
     if len(player.exercise.dialects) > 1 or run.dialect != DUCKDB.name:
         words += f" on {'the model of ' * (run.dialect != DUCKDB.name)}{run.dialect}"
     if not run.length:
@@ -94,16 +106,11 @@ def _run(player: Player, scene: Scene, earlier: Sequence[Run], dated: bool, time
         words += f", with params.{name} = {items or spell_briefly(value)}"
     if run.clock or timed:
         words += f", when the clock says {spell(scene.clock)}"
-    if run.crash_after:
-        done = reached(player.script(run), run)
-        if not done:
-            return f"{words}, and crashes at once."
-        return f"{words}, and crashes after statement {len(done)} ({opening(done[-1])})."
-    return f"{words}, and fails." if scene.error else f"{words}."
+    return words
 
 
-def opening(statement: Statement) -> str:
-    start = " ".join(statement.sql.rstrip("; \n").split())
+def opening(sql: str) -> str:
+    start = " ".join(sql.rstrip("; \n").split())
     return start if len(start) <= 32 else start[:32].rsplit(" ", 1)[0] + " …"
 
 

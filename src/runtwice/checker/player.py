@@ -1,7 +1,8 @@
 """Play a story against an answer, and record what each run met and left."""
 
 import random
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from functools import lru_cache
 from threading import Lock
@@ -25,6 +26,7 @@ MAX_STATEMENTS = 200
 # Told the lane, the number of its run (None: it is idle), and the line of rendered SQL that
 # it starts (0: the template).
 Progress = Callable[[int, int | None, int], None]
+Played = tuple[int, Scene, Breach | None]
 
 _REASONS = {
     "configuration has been locked": "An answer may not change the engine's settings.",
@@ -66,33 +68,25 @@ def reached(script: Script, run: Run) -> tuple[Statement, ...]:
     return script.statements[:-1][: run.crash_after] if run.crash_after else script.statements
 
 
-class Player:
-    def __init__(
-        self, exercise: Exercise, answer: str, progress: Callable[[int, int], None]
-    ) -> None:
-        self.exercise, self.answer, self.progress = exercise, answer, progress
+class BasePlayer(ABC):
+    run_cost = 100  # in `work`, where a row costs 1
+
+    def __init__(self, exercise: Exercise, answer: str) -> None:
+        self.exercise, self.answer = exercise, answer
         self.is_query = exercise.kind == "query"
-        self.engine = Engine(
-            exercise.world.sources, () if self.is_query else exercise.world.targets
-        )
         self.crash_promise = next((p.id for p in exercise.promises if p.crashes), None)
-        self._is_atomic = any(promise.midway for promise in exercise.promises)
         self.runs = 0
         self.work = 0  # a measure of time spent that is the same on every machine
-        self.sql_seconds = 0.0
 
-    def script(self, run: Run) -> Script:
-        return script_for(self.exercise, self.answer, run)
-
-    def scenes(self, story: Story) -> Iterator[tuple[int, Scene, Breach | None]]:
+    def scenes(self, story: Story) -> Iterator[Played]:
         """Each run with its position, and the house rule it broke. That ends the story."""
-        targets, previous = self.engine.reset(), None
+        targets, previous = self._reset(), None
         for number, moment in enumerate(moments(self.exercise.world.sources, story)):
             run = moment.run
             clock = (run.clock or run.end + ON_TIME) + timedelta(seconds=number)  # never still
             scene = Scene(run, clock, moment.sources, targets, previous)
             self.runs += 1
-            self.work += 100 + sum(map(len, moment.sources.values()))
+            self.work += self.run_cost + sum(map(len, moment.sources.values()))
             damage = self._perform(scene, seed=1 / (number + 2))
             if run.crash_after is None and not damage:
                 scene.expected = self.exercise.model(scene)
@@ -101,6 +95,42 @@ class Player:
             if damage:
                 return
             targets = scene.after
+
+    @abstractmethod
+    def reached(self, run: Run) -> Sequence[str]:
+        """The statements that a run of the story last played got through."""
+
+    @abstractmethod
+    def _reset(self) -> State:
+        """Forget the last story. Returns the starting targets."""
+
+    @abstractmethod
+    def _perform(self, scene: Scene, seed: float) -> Breach | None:
+        """Make the run, and fill in the scene. Returns the house rule that it broke."""
+
+
+class Player(BasePlayer):
+    """For answers in SQL."""
+
+    def __init__(
+        self, exercise: Exercise, answer: str, progress: Callable[[int, int], None]
+    ) -> None:
+        super().__init__(exercise, answer)
+        self.progress = progress
+        self.engine = Engine(
+            exercise.world.sources, () if self.is_query else exercise.world.targets
+        )
+        self._is_atomic = any(promise.midway for promise in exercise.promises)
+        self.sql_seconds = 0.0
+
+    def script(self, run: Run) -> Script:
+        return script_for(self.exercise, self.answer, run)
+
+    def reached(self, run: Run) -> Sequence[str]:
+        return [statement.sql for statement in reached(self.script(run), run)]
+
+    def _reset(self) -> State:
+        return self.engine.reset()
 
     def _perform(self, scene: Scene, seed: float) -> Breach | None:
         result: list[Row] = []

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 
 from runtwice.checker.judge import Finding, findings
 from runtwice.checker.plainer import plainer
-from runtwice.checker.player import Player
+from runtwice.checker.player import BasePlayer
 from runtwice.checker.story import Put, Run, Step, Story
 
 BUDGET = 60_000  # in Player.work: about 600 runs on tiny tables
 
 
 class Shrinker:
-    def __init__(self, player: Player, story: Story, finding: Finding) -> None:
+    def __init__(self, player: BasePlayer, story: Story, finding: Finding) -> None:
         self.player = player
         self.story = story[: finding.position + 1]
         self.finding = finding

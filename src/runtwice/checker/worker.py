@@ -18,6 +18,7 @@ import psutil
 from runtwice.checker.exercise import Exercise
 from runtwice.checker.lanes import LANES
 from runtwice.checker.player import MAX_CHARACTERS
+from runtwice.checker.programs.search import Distrust, Programs, Progress
 from runtwice.checker.verdict import Verdict, refused
 from runtwice.plumbing.errors import CheckerError
 
@@ -43,8 +44,13 @@ class _Busy(NamedTuple):
     line: int
 
 
+def _unseen(done: int, planned: int) -> None:
+    pass
+
+
 class Worker:
-    def __init__(self, lanes: int = LANES) -> None:
+    def __init__(self, lanes: int = LANES, distrust: Distrust | None = None) -> None:
+        self.programs = Programs(distrust)
         self._lanes, self._closed = lanes, False
         self._child: subprocess.Popen[bytes] | None = None
         self._process: psutil.Process | None = None
@@ -82,13 +88,20 @@ class Worker:
         self._closed = True
         if child := self._child:
             child.kill()
+        self.programs.stop()
         with self._lock:
             self.stop()
+            self.programs.stop()
 
-    def check(self, exercise: Exercise, answer: str, seed: int = 0) -> Verdict:
+    def check(
+        self, exercise: Exercise, answer: str, seed: int = 0, progress: Progress = _unseen
+    ) -> Verdict:
+        """Only a program is slow enough to report its progress."""
         if len(answer) > MAX_CHARACTERS:
             return refused(exercise, f"The answer is longer than {MAX_CHARACTERS:,} characters.")
         with self._lock:
+            if exercise.tool and not self._closed:
+                return self.programs.check(exercise, answer, seed, progress)
             try:
                 lifetime = PATIENCE * CHECK_SECONDS + 5
                 self._send(cloudpickle.dumps((exercise, answer, seed, self._lanes, lifetime)))
@@ -185,9 +198,10 @@ def _listen(child: subprocess.Popen[bytes], inbox: SimpleQueue[tuple[str, Any]])
 def shared_worker() -> Worker:
     worker = Worker()
     atexit.register(worker.stop)
+    atexit.register(worker.programs.stop)
     return worker
 
 
-def check(exercise: Exercise, answer: str, seed: int = 0) -> Verdict:
+def check(exercise: Exercise, answer: str, seed: int = 0, progress: Progress = _unseen) -> Verdict:
     """The verdict on an answer. The same answer and seed always get the same verdict."""
-    return shared_worker().check(exercise, answer, seed)
+    return shared_worker().check(exercise, answer, seed, progress)

@@ -61,6 +61,12 @@ class World(ABC):
     ) -> Iterator[str]:
         """Sentences on what happened to a source between `before` and this run."""
         added = [new for _, old, new in changes if new and not old]
+        if table.drifts:
+            (columns, rows), header = changes[-1].new or ((), ()), "the agreed columns"
+            if columns != tuple((column.name, column.type) for column in table.columns):
+                header = f"the columns ({', '.join(map(' '.join, columns))})"
+            yield f"A file arrives with {header}, and holds {spell_rows(rows) or 'no rows'}."
+            return
         if table.batch:
             yield (
                 f"A batch arrives in {table.name}: {spell_rows(added)}."

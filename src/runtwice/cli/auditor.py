@@ -15,8 +15,9 @@ def audit(args: argparse.Namespace) -> int:
 
     if odd := [entry for entry in args.param if "=" not in entry]:
         raise InputError(f"--param takes NAME=VALUE, not {odd[0]!r}.")
-    # So that a CI job that is cancelled also clears its copies away.
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # So that a cancelled CI job, or a closed terminal, also clears its copies away.
+    endings = (sign for sign in signal.Signals if sign.name in ("SIGTERM", "SIGHUP"))
+    earlier = {sign: signal.signal(sign, signal.default_int_handler) for sign in endings}
     try:
         report = audit(
             args.database,
@@ -28,7 +29,8 @@ def audit(args: argparse.Namespace) -> int:
             params=dict(entry.split("=", 1) for entry in args.param),
         )
     finally:
-        signal.signal(signal.SIGTERM, earlier)
+        for sign, handler in earlier.items():
+            signal.signal(sign, handler)
     print(json.dumps(report.as_json()) if args.json else report)
     return PASSED if report.passed else FAILED
 

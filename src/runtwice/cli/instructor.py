@@ -62,6 +62,7 @@ def verify(args: argparse.Namespace) -> int:
 
 
 def grade(args: argparse.Namespace) -> int:
+    from runtwice.checker.programs.search import Distrust
     from runtwice.grading import grade, submissions
     from runtwice.grading.gradebook import Gradebook
 
@@ -77,7 +78,9 @@ def grade(args: argparse.Namespace) -> int:
     gradebook = Gradebook(args.gradebook, args.column, args.id_column) if args.gradebook else None
     own = [path for path in (args.out, args.assignment, args.gradebook) if path]
     with submissions.opened(args.submissions, own, by_folder=args.by_folder) as found:
-        print("\n".join(grade.grade(found, assignment, args.out, args.workers, gradebook)))
+        distrust = Distrust([args.submissions, *own], args.disposable)
+        remarks = grade.grade(found, assignment, args.out, args.workers, distrust, gradebook)
+    print("\n".join(remarks))
     return PASSED
 
 
@@ -152,6 +155,11 @@ def add_to(commands: Any) -> None:
     sub.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the results")
     takes_assignment(sub)
     sub.add_argument("--by-folder", action="store_true", help="each top folder is one student")
+    sub.add_argument(
+        "--disposable",
+        action="store_true",
+        help="this machine will be thrown away, so dbt and Airflow answers may run with no sandbox",
+    )
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     sub.add_argument(
         "--workers", type=int, default=min(cores or 1, 8), help="(default: %(default)s)"

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,7 @@ def check(args: argparse.Namespace) -> int:
         for answer in answers:
             try:
                 exercise = exercises.get(answer.exercise) or find(answer.exercise)
-                verdict = worker.check(exercise, answer.text, seed)
+                verdict = worker.check(exercise, answer.text, seed, _count_runs)
             except (InputError, CheckerError) as error:
                 status = complain(f"{path}: {error}")
                 continue
@@ -79,6 +80,12 @@ def check(args: argparse.Namespace) -> int:
                 report = f"{path}: {as_text(verdict)}\n" + (f"  {note}\n" if note else "")
             print(report, flush=True)
     return status
+
+
+def _count_runs(done: int, planned: int) -> None:
+    if sys.stderr.isatty():
+        words = f"Run {done + 1} of {planned}" if done < planned else ""
+        print(f"{words:20}", end="\r", file=sys.stderr, flush=True)
 
 
 def status(args: argparse.Namespace) -> int:

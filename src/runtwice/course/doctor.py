@@ -3,17 +3,20 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
 from packaging.requirements import Requirement
 
+from runtwice.checker.programs import sandbox
+from runtwice.checker.programs.tools import TOOLS, Tool
 from runtwice.course import copy, material
 from runtwice.course.answers import read_notebook
 from runtwice.plumbing.dialects.postgres import Server, Unavailable
-from runtwice.plumbing.errors import InputError
+from runtwice.plumbing.errors import InputError, Unchecked
 
 REINSTALL = "Install the course again, in a new virtual environment."
 
@@ -36,6 +39,8 @@ def examine(folder: Path | None) -> Iterator[Finding]:
         "Jupyter kernel": _kernel,
         "SQL highlighting": _highlighting,
         "PostgreSQL": _postgres,
+        **{tool.name: partial(_tool, tool) for tool in TOOLS},
+        "Sandbox": _sandbox,
         "Your copy": lambda: _copy(folder or copy.default_copy()),
     }
     for subject, probe in probes.items():
@@ -47,13 +52,17 @@ def examine(folder: Path | None) -> Iterator[Finding]:
             yield Finding(subject, False, f"{type(error).__name__}: {error}. {REINSTALL}")
 
 
-def _packages() -> str:
-    for requirement in map(Requirement, metadata.requires("runtwice") or ()):
+def _check_versions(requirements: Iterable[str]) -> None:
+    for requirement in map(Requirement, requirements):
         if not requirement.marker:
             version = metadata.version(requirement.name)
             if version not in requirement.specifier:
                 fix = f'"{sys.executable}" -m pip install "{requirement}"'
                 raise Problem(f"{requirement.name} is {version}. Run: {fix}")
+
+
+def _packages() -> str:
+    _check_versions(metadata.requires("runtwice") or ())
     versions = (f"{name} {metadata.version(name)}" for name in ("runtwice", "duckdb", "jupyterlab"))
     return f"Python {sys.version.split()[0]}, {', '.join(versions)}"
 
@@ -105,6 +114,22 @@ def _postgres() -> str:
         return f"lesson 05 will use a model of it, because {why}"
     server.stop()
     return f"lesson 05 can start a real one, version {server.version}"
+
+
+def _tool(tool: Tool) -> str:
+    """Optional too."""
+    try:
+        tool.require()
+    except Unchecked as why:
+        return f"only its own unit needs it. {why}"
+    _check_versions(tool.requirements())
+    return f"installed, with {tool.last_package} {metadata.version(tool.last_package)}"
+
+
+def _sandbox() -> str:
+    if why := sandbox.trouble():
+        return f"none, because {why}. Only grading dbt and Airflow answers needs one"
+    return "dbt and Airflow answers run inside bubblewrap"
 
 
 def _copy(folder: Path) -> str:

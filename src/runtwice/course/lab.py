@@ -12,8 +12,7 @@ from jupyterlab.labapp import LabApp
 from nbformat.sign import NotebookNotary
 
 from runtwice.course import material
-
-WIDGET = "application/vnd.jupyter.widget-view+json"
+from runtwice.course.material import WIDGET
 
 
 def keep_static_forms(notebook: Any) -> None:
@@ -22,6 +21,8 @@ def keep_static_forms(notebook: Any) -> None:
         for output in cell.get("outputs", ()):
             if "text/html" in output.get("data", ()):
                 output["data"].pop(WIDGET, None)
+        if "outputs" in cell:  # a progress bar has no other form
+            cell["outputs"] = [o for o in cell["outputs"] if list(o.get("data", ())) != [WIDGET]]
 
 
 def _before_save(model: dict[str, Any], **_: Any) -> None:

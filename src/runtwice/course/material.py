@@ -6,6 +6,7 @@ FOLDERS = ("notebooks", "labs", "solutions", "data")
 WELCOME = Path("labs", "00-welcome.ipynb")
 ASSIGNMENT, HANDOUT = Path("assignment.toml"), Path("assignment.ipynb")  # in a handout
 
+WIDGET = "application/vnd.jupyter.widget-view+json"
 KERNEL = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},

@@ -9,12 +9,12 @@ from runtwice.checker.worker import check
 from runtwice.course import material
 from runtwice.course.answers import read_notebook
 from runtwice.exercises import EXERCISES
-from runtwice.plumbing.errors import InputError
+from runtwice.plumbing.errors import InputError, Unchecked
 
 
 class Standing(NamedTuple):
     exercise: Exercise
-    state: str  # passed, in progress, not started, no answer cell, or why the lab cannot be read
+    state: str  # passed, in progress, not started, no answer cell, or why it is not known
     score: int = 0
 
 
@@ -32,10 +32,15 @@ def standings(folder: Path) -> Iterator[Standing]:
             elif exercise.is_starter(answers[exercise.id]):
                 yield Standing(exercise, "not started")
             else:
-                verdict = check(exercise, answers[exercise.id])
-                yield Standing(
-                    exercise, "passed" if verdict.passed else "in progress", verdict.score
-                )
+                yield _checked(exercise, answers[exercise.id])
+
+
+def _checked(exercise: Exercise, answer: str) -> Standing:
+    try:
+        verdict = check(exercise, answer)
+    except Unchecked as why:
+        return Standing(exercise, str(why))
+    return Standing(exercise, "passed" if verdict.passed else "in progress", verdict.score)
 
 
 def summary(rows: list[Standing]) -> str:

@@ -113,7 +113,7 @@ def volumes(dice: Dice) -> Iterator[list[Case]]:
 
     yield [steady(100), steady(10), steady(1000)]
     histories: list[list[int | None]] = [
-        [100, 100, 100, 100],
+        [100, 100, 1000, 100],
         [3000, 100, 120, 80],  # one wild week
         [40, 61, 100, 400],  # a median that is not whole, and that every week has a part in
         [400, 100, 61, 40],
@@ -126,7 +126,7 @@ def volumes(dice: Dice) -> Iterator[list[Case]]:
         least, most = -int(-usual // 2), int(2 * usual)
         todays = dict.fromkeys((least, most, least - 1 or None, most + 1, None))
         yield from ([case(weeks, n, dice.choice((7, 900, n or 7)), day)] for n in todays)
-    yield [case(histories[0], 10, 10, PLAIN_DAY)]  # a bad week, with nothing odd about the day
+    yield [case([100] * 4, 10, 10, PLAIN_DAY)]  # a bad week, with nothing odd about the day
     for today in (None, 1, 90_000):
         yield [case([None] * 4, today, 100, PLAIN_DAY)]
         yield [Case([[(PLAIN_DAY.date(), today)] * bool(today)])]
@@ -514,10 +514,9 @@ class PriceLists(Staging):
 def unpriced(scene: Scene) -> str:
     """What makes this a bad day, if anything does."""
     counts = Counter(price.product_id for price in scene.sources["prices"])
-    for sale in scene.sources["stg_items"]:
-        if (count := counts[sale.product_id]) != 1 and is_today(sale, scene):
-            return f"Product {sale.product_id} was sold, and has {count or 'no'} prices."
-    return ""
+    sold = sorted({s.product_id for s in scene.sources["stg_items"] if is_today(s, scene)})
+    odd = (id for id in sold if counts[id] != 1)
+    return " ".join(f"Product {id} was sold, and has {counts[id] or 'no'} prices." for id in odd)
 
 
 def takings(scene: Scene) -> list[Row]:

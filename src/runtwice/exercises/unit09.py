@@ -410,6 +410,15 @@ def logged(scene: Scene) -> State:
     return REFUND_DAY.model(scene) | {"run_log": [*log, entry]}
 
 
+def leaves_a_trace(scene: Scene) -> Breach | None:
+    if has_blank(scene):
+        return as_modelled("run_log")(replace(scene, error=None))
+    logs = (diff(scene.before["run_log"], state["run_log"]) for state in scene.midway.values())
+    if not any(row.outcome == "started" for log in logs for row in log.extra):
+        return Breach(note="Had this try crashed in the middle, the log would not show it.")
+    return None
+
+
 def never_lies(scene: Scene) -> Breach | None:
     """The rows and the word 'success' come together. A try that has only started may show."""
 
@@ -453,10 +462,10 @@ LOG_EVERY_TRY = Exercise(
         ),
         Promise(
             "failure",
-            "A try that fails stays in the log",
-            lambda scene: as_modelled("run_log")(replace(scene, error=None)),
+            "A try that fails or crashes stays in the log",
+            leaves_a_trace,
             points=2,
-            when=has_blank,
+            when=lambda scene: True,  # so that it is shown the runs that fail
         ),
         replace(
             crash_promise(),

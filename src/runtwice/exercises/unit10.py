@@ -290,7 +290,8 @@ INSERT INTO stg_orders VALUES (1, 'Ada@example.com');
 
 STOCK = (PRODUCT, key("on_hand"), key("reserved"))
 STOCK_FILES = Drift(
-    Deliveries((Table("landing", STOCK, batch=True),), (Table("stock", STOCK),), ("product",))
+    Deliveries((Table("landing", STOCK, batch=True),), (Table("stock", STOCK),), ("product",)),
+    shouts=True,
 )
 
 
@@ -331,7 +332,7 @@ DELETE FROM stock;
 
 -- Resilient to schema changes: picks the known columns, in whatever order they come.
 INSERT INTO stock BY NAME
-SELECT COLUMNS('^(product|on_hand|reserved)$')
+SELECT COLUMNS('(?i)^(product|on_hand|reserved)$')
 FROM landing;
 
 COMMIT;""",

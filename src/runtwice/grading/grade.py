@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 from tqdm import tqdm
 
+from runtwice.checker.programs.search import Distrust
 from runtwice.course.assignment import Assignment
 from runtwice.grading import pages, sheets
 from runtwice.grading.gradebook import Gradebook
@@ -25,6 +26,7 @@ def grade(
     assignment: Assignment,
     out: Path,
     workers: int,
+    distrust: Distrust,
     gradebook: Gradebook | None = None,
 ) -> list[str]:
     """Returns what the instructor should be told."""
@@ -33,7 +35,10 @@ def grade(
         pages.Report(assignment),
     )
     taken: set[str] = set()
-    with _staged(out) as folder, closing(mark_all(submissions, assignment, workers)) as results:
+    with (
+        _staged(out) as folder,
+        closing(mark_all(submissions, assignment, workers, distrust)) as results,
+    ):
         (folder / "feedback").mkdir()
         bar = tqdm(
             results, total=len(submissions), unit=" students", file=sys.stderr, mininterval=0.5

@@ -6,6 +6,7 @@ from importlib import metadata
 from pathlib import Path
 
 from runtwice.checker.narrate import as_text
+from runtwice.checker.programs.search import Distrust
 from runtwice.course import assignment as assignments
 from runtwice.course.assignment import Assignment
 from runtwice.grading.marking import mark_all
@@ -40,6 +41,8 @@ PYTHONPATH="$PWD/source" exec source/venv/bin/python -P -m runtwice.grading.grad
 def autograder(assignment: Assignment) -> dict[str, bytes]:
     """Its files, by path. It carries this very checker, and the versions that it has here."""
     pins = "".join(f"{name}=={metadata.version(name)}\n" for name in NEEDS)
+    for tool in dict.fromkeys(filter(None, (e.tool for e in assignment.exercises.values()))):
+        pins += "".join(f"{line}\n" for line in tool.requirements())
     sources = (path for path in sorted(PACKAGE.rglob("*")) if path.suffix in (".py", ".css"))
     return {
         "setup.sh": SETUP.encode(),
@@ -58,7 +61,8 @@ def run(root: Path) -> None:
     assignment = assignments.read(root / "source")
     found = in_folder(root / "submission", set())
     uploads = [upload._replace(parts=("", *upload.parts)) for upload in found if upload.parts[-1]]
-    (result,) = mark_all([Submission(Student(""), uploads)], assignment, workers=1)
+    distrust = Distrust([root / "submission", root / "results"], disposable=True)
+    (result,) = mark_all([Submission(Student(""), uploads)], assignment, 1, distrust)
     if result.grader_failed:  # with no results, Gradescope reports an error and not a score
         sys.exit("\n".join(result.notes))
     tests = [

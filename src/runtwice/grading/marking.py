@@ -3,17 +3,18 @@
 from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from queue import SimpleQueue
 from typing import NamedTuple
 
-from runtwice.checker.verdict import Verdict
+from runtwice.checker.programs.search import Distrust
+from runtwice.checker.verdict import Verdict, refused
 from runtwice.checker.worker import Worker
 from runtwice.course.assignment import Assignment
 from runtwice.grading.reading import Work, read
 from runtwice.grading.submissions import Student, Submission
-from runtwice.plumbing.errors import CheckerError
+from runtwice.plumbing.errors import CheckerError, Unchecked
 
 AHEAD = 16  # students read for each worker, so that one slow answer does not idle the rest
 
@@ -41,21 +42,24 @@ Checks = dict[str, list[tuple[str, Future[Verdict]]]]
 
 
 def mark_all(
-    submissions: Iterable[Submission], assignment: Assignment, workers: int
+    submissions: Iterable[Submission], assignment: Assignment, workers: int, distrust: Distrust
 ) -> Generator[Result, None, None]:
     """In the order given. Each worker has one lane: a class has plenty to do side by side."""
-    everyone = [Worker(lanes=1) for _ in range(workers)]
+    everyone = [Worker(1, distrust) for _ in range(workers)]
     idle: SimpleQueue[Worker] = SimpleQueue()
     for worker in everyone:
         idle.put(worker)
 
     def check(id: str, answer: str) -> Verdict:
+        exercise = assignment.exercises[id]
+        if exercise.tool and exercise.is_starter(answer):  # it scores 0, and is slow to run
+            return replace(refused(exercise, "It is the starter."), untouched=True)
         worker = idle.get()
         try:
             try:
-                return worker.check(assignment.exercises[id], answer, assignment.seed)
+                return worker.check(exercise, answer, assignment.seed)
             except CheckerError:  # perhaps the worker was killed; the next is a fresh one
-                return worker.check(assignment.exercises[id], answer, assignment.seed)
+                return worker.check(exercise, answer, assignment.seed)
         finally:
             idle.put(worker)
 
@@ -87,7 +91,8 @@ def _result(assignment: Assignment, student: Student, work: Work, checks: Checks
             verdicts = [(answer, future.result()) for answer, future in checks.get(id, ())]
         except CheckerError as error:
             marks[id], failed = Mark(None), True
-            notes.append(f"{id}: not graded. The grader failed: {str(error).splitlines()[-1]}")
+            blame = "" if isinstance(error, Unchecked) else "The grader failed: "
+            notes.append(f"{id}: not graded. {blame}{str(error).splitlines()[-1]}")
             continue
         tried = (Mark(assignment.score(verdict), answer, verdict) for answer, verdict in verdicts)
         best = max(tried, key=lambda mark: mark.score or 0, default=Mark(Decimal(0)))

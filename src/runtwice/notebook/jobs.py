@@ -25,10 +25,10 @@ MOST_COLUMNS = 100
 _SQUARES = {"success": ("✓", "good"), "failed": ("✗", "bad"), None: ("no run", "quiet")}
 
 
-def plan(cron: str, first: str, last: str, *, trigger: bool = False) -> None:
-    """Show the runs that a backfill of this range would make."""
+def plan(cron: str, first: str, last: str, *, trigger: bool = False, zone: str = "UTC") -> None:
+    """Show the runs that a backfill would make. The schedule follows `zone`; times are in UTC."""
     with plain_errors():
-        _show_runs(Timetable(cron, trigger).between(moment(first), moment(last)))
+        _show_runs(Timetable(cron, trigger, zone).between(moment(first), moment(last)))
 
 
 def switch_on(cron: str, *, start: str, now: str, catchup: bool, trigger: bool = False) -> None:

@@ -12,9 +12,9 @@ from runtwice.course import assignment, copy, progress
 from runtwice.course.answers import Answer, parse_cell
 from runtwice.course.assignment import Assignment
 from runtwice.exercises import find
-from runtwice.notebook import warehouse
+from runtwice.notebook import airflow, dbt, projects, warehouse
 from runtwice.notebook.loads import Load
-from runtwice.notebook.outputs import plain_errors, show
+from runtwice.notebook.outputs import plain_errors, progress_bar, show
 from runtwice.notebook.panel import Panel
 from runtwice.notebook.predict import predict
 from runtwice.plumbing.errors import InputError
@@ -39,10 +39,11 @@ class CourseMagics(Magics):
         """%%answer EXERCISE-ID: check the rest of the cell."""
         # IPython trims and dedents a cell. Read it as `runtwice check` would, so that both agree.
         answer = parse_cell(self.raw_cell) or Answer(line.strip(), f"\n{cell}")
-        with plain_errors():
+        with plain_errors(), progress_bar("Runs") as report:
             assigned = self.handout.exercises.get(answer.exercise) if self.handout else None
             exercise = assigned or find(answer.exercise)
-            verdict = worker.check(exercise, answer.text, self.handout.seed if self.handout else 0)
+            seed = self.handout.seed if self.handout else 0
+            verdict = worker.check(exercise, answer.text, seed, report)
         if verdict.passed:
             warehouse.current().solved[exercise.id] = sql_in(answer.text)
         Panel(exercise, verdict, self.shell.user_ns, is_assigned=bool(self.handout)).show()
@@ -79,6 +80,25 @@ class CourseMagics(Magics):
 
         with plain_errors():
             compare(cell.strip(), line.lower().split())
+
+    @no_var_expand
+    @cell_magic
+    def put(self, line: str, cell: str) -> None:
+        """%%put FOLDER/FILE: make the rest of the cell a file of the dbt or Airflow project."""
+        with plain_errors():
+            projects.put(line.strip(), f"\n{cell}")  # so that its line numbers are the cell's
+
+    @no_var_expand
+    @line_magic
+    def dbt(self, line: str) -> None:
+        """%dbt WORDS: run dbt on the notebook's tables."""
+        dbt.command(line)
+
+    @no_var_expand
+    @line_magic
+    def airflow(self, line: str) -> None:
+        """%airflow WORDS: run Airflow's command line."""
+        airflow.command(line)
 
     @line_magic
     def progress(self, line: str) -> None:

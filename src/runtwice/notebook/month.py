@@ -54,7 +54,7 @@ _LOG |= {f"rows_{name}": "INTEGER" for name in ("in", "rejected", "out")} | {
 }
 
 _COMPLAINT = """
-SELECT (SELECT revenue FROM seven_days WHERE day = '2026-03-20') AS dashboard,
+SELECT (SELECT revenue FROM seven_days WHERE day = '2026-03-20') AS seven_days,
        (SELECT sum(amount) FROM stg_sales
         WHERE sold_at::DATE BETWEEN '2026-03-14' AND '2026-03-20' AND amount >= 0) AS tills
 """
@@ -84,7 +84,9 @@ def suspect() -> None:
             )
             words = f"Your query finds run {id}, for {day}. Rows unexplained: {lost}."
             html = table(found.columns, unlabelled(found.rows), "The code that it ran")
-            question = tag("p", "Which of the shop's stores would that filter take for junk?")
+            question = tag(
+                "p", "That keeps only names made of letters and spaces. Which store's is not?"
+            )
             show(note(words) + html + question, f"{words} {spell_rows(found.rows)}")
 
 
@@ -160,7 +162,7 @@ def _damage(database: Connection) -> list[Row]:
 
 def _compare(database: Connection, words: str) -> None:
     result = query(database, _COMPLAINT)
-    ((dashboard, tills),) = result.rows
-    verdict = "They agree." if dashboard == tills else f"They are {abs(dashboard - tills)} apart."
+    ((reported, tills),) = result.rows
+    verdict = "They agree." if reported == tills else f"They are {abs(reported - tills)} apart."
     html: Markup = tag("p", words) + side_by_side([table(result.columns, unlabelled(result.rows))])
-    show(html + note(verdict, kind="good" if dashboard == tills else "bad"), f"{words} {verdict}")
+    show(html + note(verdict, kind="good" if reported == tills else "bad"), f"{words} {verdict}")

@@ -9,6 +9,7 @@ import ipywidgets
 from IPython.display import display
 from markupsafe import Markup
 
+from runtwice.course.material import WIDGET
 from runtwice.plumbing.errors import CheckerError, InputError, LoadError
 from runtwice.views.markup import STYLE, page
 
@@ -43,6 +44,26 @@ def show_widget(children: Sequence[Any], html: Markup, text: str) -> None:
     style = ipywidgets.HTML(STYLE, layout={"display": "none"})
     box = ipywidgets.VBox([style, *children], layout={"max_width": "100%"})
     display(box._repr_mimebundle_() | _static(html, text), raw=True)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """It appears when it is first told how far things have got, and goes at the end."""
+    bars: list[Any] = []
+
+    def update(done: int, total: int) -> None:
+        if not bars:
+            style = {"description_width": "initial"}
+            bars.append(ipywidgets.IntProgress(style=style, layout={"width": "28em"}))
+            display({WIDGET: bars[0]._repr_mimebundle_()[WIDGET]}, raw=True)
+        bars[0].max, bars[0].value = max(total, 1), done
+        bars[0].description = f"{label}: {done} of {total}" if total > 1 else label
+
+    try:
+        yield update
+    finally:
+        for bar in bars:
+            bar.close()
 
 
 class Area(ipywidgets.HTML):  # type: ignore[misc]

@@ -7,16 +7,18 @@ from functools import lru_cache
 from runtwice.plumbing.script import Connection
 
 _NOW = "getvariable('runtwice_clock')"
+_INSTANT = f"timezone('UTC', {_NOW}::TIMESTAMP)"
+_LOCAL = f"{_INSTANT}::TIMESTAMP"
 _MACROS = {
-    "now()": f"{_NOW}::TIMESTAMPTZ",
-    "get_current_timestamp()": f"{_NOW}::TIMESTAMPTZ",
-    "transaction_timestamp()": f"{_NOW}::TIMESTAMPTZ",
-    "current_localtimestamp()": _NOW,
-    "current_date()": f"{_NOW}::DATE",
-    "today()": f"{_NOW}::DATE",
-    "get_current_time()": f"{_NOW}::TIME::TIMETZ",
-    "current_localtime()": f"{_NOW}::TIME",
-    "age(a)": f"system.main.age({_NOW}::DATE::TIMESTAMP, a), (a, b) AS system.main.age(a, b)",
+    "now()": _INSTANT,
+    "get_current_timestamp()": _INSTANT,
+    "transaction_timestamp()": _INSTANT,
+    "current_localtimestamp()": _LOCAL,
+    "current_date()": f"{_LOCAL}::DATE",
+    "today()": f"{_LOCAL}::DATE",
+    "get_current_time()": f"{_INSTANT}::TIMETZ",
+    "current_localtime()": f"{_LOCAL}::TIME",
+    "age(a)": f"system.main.age({_LOCAL}::DATE::TIMESTAMP, a), (a, b) AS system.main.age(a, b)",
 }
 
 # All that could reach the clock or the random numbers, the keyword forms and query() included.

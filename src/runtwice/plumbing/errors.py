@@ -9,6 +9,10 @@ class CheckerError(Exception):
     """The checker itself failed. This says nothing about the answer."""
 
 
+class Unchecked(CheckerError):
+    """This machine lacks something that the check needs. The message says what."""
+
+
 class LoadError(Exception):
     """A learner's SQL or template failed, at a line of their text if that is known."""
 

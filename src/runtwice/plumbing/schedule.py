@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import islice, pairwise, takewhile
 from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
 from croniter import CroniterError, croniter
 
 from runtwice.plumbing.errors import InputError
 
 MOST_RUNS = 10_000
+
+_TICK, _SHIFT = timedelta(microseconds=1), timedelta(hours=3)  # no clock changes by more
 
 State = Literal["success", "failed"]
 
@@ -31,6 +34,7 @@ class Interval(NamedTuple):
 class Timetable:
     cron: str
     trigger: bool = False  # then each interval starts and ends at one tick
+    zone: str = "UTC"  # whose wall clock the ticks follow
 
     def between(self, first: datetime, last: datetime) -> list[Interval]:
         """The runs whose logical dates lie from `first` to `last`, both included."""
@@ -48,16 +52,33 @@ class Timetable:
         return runs if catchup else runs[-1:]
 
     def _ticks(self, first: datetime) -> Iterator[datetime]:
+        """Around a change of the clocks, the wall's order is not the true one."""
+        try:
+            zone, pending, last = ZoneInfo(self.zone), list[datetime](), first - _TICK
+        except (KeyError, ValueError, OSError):
+            raise InputError(f"{self.zone!r} is not a time zone like 'Europe/London'.") from None
         try:
             if len(self.cron.split()) not in (1, 5):
                 raise CroniterError("It needs five fields")
-            ticks = croniter(self.cron, first - timedelta(microseconds=1))
+            start = first.replace(tzinfo=UTC).astimezone(zone).replace(tzinfo=None)
+            walls = croniter(self.cron, start - _SHIFT)
             while True:
-                yield ticks.get_next(datetime)
+                instants = _instants(walls.get_next(datetime), zone, walls.expanded[1] == ["*"])
+                pending = sorted({*pending, *instants})
+                while instants and pending[0] < instants[0] - _SHIFT:
+                    if (tick := pending.pop(0)) > last:
+                        yield (last := tick)
         except CroniterError as error:
             raise InputError(
                 f"{self.cron!r} is not a schedule like '@daily' or '0 2 * * *'. {error}"
             ) from None
+
+
+def _instants(wall: datetime, zone: ZoneInfo, is_hourly: bool) -> list[datetime]:
+    """An hourly job runs whenever the clock shows its time. Any other runs once, at the later."""
+    both = {wall.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1)}
+    real = [each for each in both if each.astimezone(zone).replace(tzinfo=None) == wall]
+    return [each.replace(tzinfo=None) for each in (sorted(real) if is_hourly else [max(both)])]
 
 
 def backfill(

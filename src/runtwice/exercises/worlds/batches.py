@@ -46,11 +46,11 @@ class Batches(World):
             for version in range(1, 5):
                 row = dice.row(CHANGES, order_id=order_id, version=version)
                 dice.choice(batches[order_id // 3 :]).append(row)
-        return self._tell(dice, [*batches, batches[1], []])
+        return self.tell(dice, [*batches, batches[1], []])
 
     def awkward(self, dice: Dice) -> Iterator[Story]:
         yield self._one_at_a_time(dice)
-        yield self._pairs(dice)
+        yield self.pairs(dice)
         for _ in range(3):
             yield self._wander(dice)
         rows = [dice.row(CHANGES, order_id=n, version=2) for n in range(dice.crowd)]
@@ -58,9 +58,9 @@ class Batches(World):
         history = [dice.row(CHANGES, order_id=-1, version=n + 1) for n in range(300)]
         later = [dice.row(CHANGES, order_id=n, version=1 + n % 2 * 2) for n in range(dice.crowd)]
         newest = [row._replace(version=4) for row in rows]
-        yield self._tell(dice, [rows + history, later + newest[::3], newest])
+        yield self.tell(dice, [rows + history, later + newest[::3], newest])
 
-    def _tell(self, dice: Dice, batches: Sequence[Sequence[Row]]) -> Story:
+    def tell(self, dice: Dice, batches: Sequence[Sequence[Row]]) -> Story:
         """Nothing ties a batch to a date: days move on, repeat and go back."""
         plot, day = Plot(), PLAIN_DAY
         for batch in batches:
@@ -95,7 +95,7 @@ class Batches(World):
             plot.run(day, delay=dice.choice(DELAYS))
         return plot.story
 
-    def _pairs(self, dice: Dice) -> Story:
+    def pairs(self, dice: Dice) -> Story:
         """Every kind of older version meets every kind of newer one, in every order."""
         statuses = [*product((None, "paid"), repeat=2), ("paid", "placed"), ("placed", "paid")]
         cases = [
@@ -123,7 +123,7 @@ class Batches(World):
             for status, deleted, version, arrival in zip(*case, strict=True):
                 for index in arrival:
                     batches[index].append(CHANGES.row(order_id, version, status, deleted))
-        return self._tell(dice, [*batches, batches[0]])
+        return self.tell(dice, [*batches, batches[0]])
 
     def _wander(self, dice: Dice) -> Story:
         orders = dice.sample(dice.awkward(ORDER_ID), 2) + list(range(1, dice.choice((2, 4, 20))))
@@ -137,4 +137,4 @@ class Batches(World):
             # Later batches tend to hold later versions, or most of them would change nothing.
             due = [row for row in rows if row.version <= 3 + 2 * turn] or rows
             batches.append(dice.choices(due, k=dice.randint(1, 2 * len(orders))))
-        return self._tell(dice, batches)
+        return self.tell(dice, batches)

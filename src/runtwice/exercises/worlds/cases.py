@@ -10,12 +10,14 @@ from runtwice.checker.dice import Dice
 from runtwice.checker.story import PLAIN_DAY, Moment, Story
 from runtwice.checker.tables import Table
 from runtwice.checker.world import Plot, World
+from runtwice.plumbing.template import DAY
 
 
 class Case(NamedTuple):
     rows: Sequence[Sequence[Sequence[Any]]]  # for each source in turn
     day: datetime = PLAIN_DAY
     params: tuple[tuple[str, Any], ...] = ()
+    days: int = 1  # that the run is for
 
 
 @dataclass
@@ -41,6 +43,6 @@ class Cases(World):
         for case in cases:
             for table, rows in zip(self.sources, case.rows, strict=True):
                 mixed = dice.shuffled(rows) if len(rows) > 5 else rows  # a few read best in order
-                plot.hold(table, list(map(table.row._make, mixed)))
-            plot.run(case.day, **dict(case.params))
+                plot.hold(table, mixed if table.drifts else list(map(table.row._make, mixed)))
+            plot.run(case.day, length=case.days * DAY, **dict(case.params))
         return plot.story

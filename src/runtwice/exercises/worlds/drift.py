@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from runtwice.checker.dice import Dice
 from runtwice.checker.promise import Scene
-from runtwice.checker.story import PLAIN_DAY, Change, Moment, Run, Story, moments
-from runtwice.checker.tables import Sheet, State, Table
+from runtwice.checker.story import PLAIN_DAY, Moment, Story, moments
+from runtwice.checker.tables import Sheet, State
 from runtwice.checker.world import Plot, World, is_retried
-from runtwice.plumbing.diff import Row, spell_rows
+from runtwice.plumbing.diff import Row
 
 Edit = Callable[[Sheet], Sheet]
 
@@ -41,14 +41,23 @@ class Drift(World):
 
     dated = False
 
-    def __init__(self, steady: World, retypes: Mapping[str, Sequence[str]] | None = None) -> None:
-        """With `retypes`, each column's other types, a required column may also hold a NULL."""
-        self.steady, self.retypes = steady, retypes
+    def __init__(
+        self,
+        steady: World,
+        retypes: Mapping[str, Sequence[str]] | None = None,
+        *,
+        shouts: bool = False,
+    ) -> None:
+        """With `retypes`, each column's other types, a required column may also hold a NULL.
+
+        If it `shouts`, a file's names may be in capitals.
+        """
+        self.steady, self.retypes, self.shouts = steady, retypes, shouts
         self.table = replace(steady.sources[0], drifts=True)
         self.sources, self.targets = (self.table,), steady.targets
 
     def permits(self, story: Sequence[Moment]) -> bool:
-        return is_retried(story)
+        return is_retried(story) and all(moment.sources[self.table.name] for moment in story)
 
     def rows(self, scene: Scene) -> list[Row]:
         """The agreed columns, picked by name, of a file that has them all."""
@@ -75,15 +84,6 @@ class Drift(World):
             return f"The file's {retyped[0]} is not {self.table[retyped[0]].type}."
         return f"The file has a NULL in {blank[0]}."
 
-    def describe(
-        self, table: Table, changes: Sequence[Change], before: State, run: Run
-    ) -> Iterator[str]:
-        columns, rows = changes[-1].new or self._file([])
-        header = f"the columns ({', '.join(map(' '.join, columns))})"
-        if columns == self._file([]).columns:
-            header = "the agreed columns"
-        yield f"A file arrives with {header}, and holds {spell_rows(rows) or 'no rows'}."
-
     def ordinary(self, dice: Dice) -> Story:
         return self._tell(self._files(self.steady.ordinary(dice)))
 
@@ -101,6 +101,8 @@ class Drift(World):
         backwards, turned = range(count)[::-1], [*range(1, count), 0]
         yield lambda sheet: _added(sheet, count, "note", "VARCHAR", None)
         yield lambda sheet: _picked(sheet, backwards)
+        if self.shouts:
+            yield lambda sheet: _changed(sheet, count - 1, last.name.upper(), last.type)
         # Its name and its type could be taken for an agreed column's.
         like = (f"{last.name}_old", last.type, last.plain[0])
         yield lambda sheet: _added(_added(_picked(sheet, turned), 0, *like), 2, "till", "BIGINT", 7)
@@ -123,7 +125,8 @@ class Drift(World):
             yield lambda sheet: _changed(sheet._replace(rows=()), 0, name, "VARCHAR")
 
     def _sheet(self, sources: State) -> Sheet:
-        return next(iter(sources[self.table.name]), self._file([]))
+        ((columns, rows),) = sources[self.table.name]
+        return Sheet(tuple((name.lower(), kind) for name, kind in columns), rows)
 
     def _file(self, rows: Sequence[Row]) -> Sheet:
         return Sheet(tuple((c.name, c.type) for c in self.table.columns), tuple(map(tuple, rows)))

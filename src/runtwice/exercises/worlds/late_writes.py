@@ -34,7 +34,7 @@ def is_out_of_reach(row: Row, high_water: datetime | None) -> bool:
     return high_water is not None and row.updated_at < high_water - REACH
 
 
-class _Writer(Plot):
+class Writer(Plot):
     """Makes legal writes. Ids come in no order."""
 
     def __init__(self, dice: Dice, odd: float = 0) -> None:
@@ -140,7 +140,7 @@ class LateWrites(World):
         return f"{order} is rewritten{late} as {status}, stamped {stamp}."
 
     def ordinary(self, dice: Dice) -> Story:
-        plot = _Writer(dice)
+        plot = Writer(dice)
         for hours in (0, 0, 2, 3):
             plot.write(MORNING + hours * HOUR)
         plot.run()
@@ -162,7 +162,7 @@ class LateWrites(World):
 
     def _small_changes(self, dice: Dice) -> Story:
         """One write at a time, for loads that act only when something looks new."""
-        plot = _Writer(dice)
+        plot = Writer(dice)
         plot.run()
         plot.run()
         plot.insert(MORNING)
@@ -188,7 +188,7 @@ class LateWrites(World):
         return plot.story
 
     def _odd_values(self, dice: Dice) -> Story:
-        plot = _Writer(dice, odd=0.5)
+        plot = Writer(dice, odd=0.5)
         pairs = dice.lookalikes(STATUS) + [(value, "paid") for value in dice.awkward(STATUS)]
         pairs += [pair[::-1] for pair in pairs]
         for old, _ in pairs:
@@ -208,7 +208,7 @@ class LateWrites(World):
 
     def _calendar(self, dice: Dice) -> Story:
         """Stamps leap through the century. The logical date and the clock have no bearing."""
-        plot, days = _Writer(dice), awkward_days(dice)
+        plot, days = Writer(dice), awkward_days(dice)
         plot.insert(days[0])
         plot.run(days[1], delay=DELAYS[-1])
         for number, day in enumerate(days[1:]):
@@ -223,7 +223,7 @@ class LateWrites(World):
 
     def _marks(self, dice: Dice) -> Story:
         """Watermarks that go wrong when rounded, each tried from both sides."""
-        plot = _Writer(dice)
+        plot = Writer(dice)
         plot.insert(MORNING)
         times = (
             NOW,
@@ -247,7 +247,7 @@ class LateWrites(World):
         return plot.story
 
     def _wander(self, dice: Dice) -> Story:
-        plot = _Writer(dice, odd=0.2)
+        plot = Writer(dice, odd=0.2)
         plot.insert(dice.choice(awkward_days(dice)[1:-1]) + dice.random() * DAY)
         for _ in range(8):
             plot.run(dice.choice((PLAIN_DAY, datetime.combine(plot.newest, datetime.min.time()))))

@@ -8,16 +8,22 @@ from runtwice.notebook.explore.lookback import lookback
 from runtwice.notebook.explore.merges import merges
 from runtwice.notebook.explore.requests import request
 from runtwice.notebook.explore.runs import crashes, reruns, schedules
+from runtwice.notebook.explore.tools import schema_changes, strategies, switch_on
 
 __all__ = [
+    *("backfills", "columns", "crashes", "dialects", "drift", "lookback", "merges", "request"),
+    *("reruns", "schedules", "schema_changes", "strategies", "switch_on"),
     "backfills",
-    "columns",
-    "crashes",
     "dialects",
     "drift",
+    "columns",
     "lookback",
     "merges",
     "request",
+    "crashes",
     "reruns",
     "schedules",
+    "schema_changes",
+    "strategies",
+    "switch_on",
 ]

@@ -12,7 +12,7 @@ _TABLES = (
     "exist, and have order_id INTEGER, version INTEGER, status VARCHAR and is_deleted BOOLEAN. "
     "Only status may be NULL, and an order_id and a version together determine the row."
 )
-_SCOPE = "Change no lasting table but orders, and only the keys in the file."
+_SCOPE = "In orders, change only the keys in the file. Never write to order_changes."
 _ENDING = (
     "A second run on the same input must change nothing, and a crash must leave all of the run "
     "or none of it. Reply with the script in one sql code block, and list what you had to assume."

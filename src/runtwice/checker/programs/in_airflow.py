@@ -1,0 +1,238 @@
+"""Real Airflow, with its home in the runner's folder. Runs are made by `dag.test()`."""
+
+import json
+import os
+import sqlite3
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from runtwice.checker.programs.project import Base, Reply, Shapes
+from runtwice.checker.programs.servers import Servers
+from runtwice.checker.programs.watch import watching
+from runtwice.checker.story import Run
+from runtwice.plumbing.script import Connection
+from runtwice.plumbing.template import DAY
+
+_WARM_UP = """
+from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
+from airflow.sdk import DAG
+
+with DAG("warm_up"):
+    SQLExecuteQueryOperator(task_id="one", conn_id="warehouse", sql="SELECT 1")
+"""
+_SHOWN = ("bash_command", "sql", "preoperator")
+
+
+class _Unusable(Exception):
+    """The file holds no Dag that can be run."""
+
+
+class Project(Base):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        os.environ.update(  # Airflow reads these as it is imported
+            AIRFLOW_HOME=str(folder),
+            AIRFLOW__CORE__LOAD_EXAMPLES="false",
+            AIRFLOW__CORE__DAGS_ARE_PAUSED_AT_CREATION="false",
+            AIRFLOW__LOGGING__LOGGING_LEVEL="ERROR",
+            AIRFLOW_CONN_WAREHOUSE=json.dumps({"conn_type": "duckdb", "host": str(self.database)}),
+        )
+        from airflow.utils.db import initdb
+
+        initdb()
+        self._fresh = sqlite3.connect(":memory:")
+        with closing(sqlite3.connect(folder / "airflow.db")) as metadata:
+            metadata.backup(self._fresh)
+        self.put({"dags/warm_up.py": _WARM_UP})
+        self.test("warm_up.py", datetime(2026, 3, 2))  # the first run imports the rest
+        self.clear("dags")
+        self.reset()
+        self._servers = Servers(folder)
+        self.serve, self.cli, self.halt = self._servers.start, self._servers.cli, self._servers.stop
+        self.is_serving = self._servers.is_serving
+
+    def install(self, answer: str, sources: Shapes, targets: Shapes) -> str:
+        self.clear("dags")
+        self.put({"dags/answer.py": answer})
+        try:
+            self._dag = self._read("answer.py")
+        except _Unusable as error:
+            return str(error)
+        for task in self._dag.tasks:  # it would only wait, and fail again
+            task.retries = 0
+        return ""
+
+    def reset(self) -> Reply:
+        with closing(sqlite3.connect(self.folder / "airflow.db")) as metadata:
+            self._fresh.backup(metadata)
+        return super().reset()
+
+    def execute(self, run: Run, dated: bool) -> Reply:
+        midway: list[tuple[str, Reply]] = []
+
+        def observe(connection: Connection, statement: str) -> None:
+            with connection.cursor() as reader:
+                midway.append((statement, self.read(reader)))
+
+        end = run.end.replace(tzinfo=UTC)
+        near = islice(planned(self._dag.timetable, end - 2 * DAY, end + DAY), 5000)
+        due = [info for info in near if end <= info.run_after < end + DAY]
+        if len(due) != 1:
+            return {
+                "error": f"The Dag needs one run each day. It has {len(due)} due on {end.date()}."
+            }
+        with watching(lambda path: Path(path).resolve() == self.database, observe):
+            return {"error": _test(self._dag, due[0])["error"], "midway": midway}
+
+    def test(self, file: str, day: datetime) -> Reply:
+        """The run that a backfill of this one day would make."""
+        try:
+            dag = self._read(file)
+        except _Unusable as error:
+            return {"error": str(error), "tasks": []}
+        start = day.replace(tzinfo=UTC)
+        info = next(planned(dag.timetable, start, start + DAY - DAY.resolution), None)
+        with watching(lambda path: True, lambda *seen: None):
+            return _test(dag, info, start)
+
+    def plan(
+        self, cron: str, trigger: bool, start: datetime, now: datetime, catchup: bool
+    ) -> Reply:
+        """The runs that are due when a Dag is switched on at `now`, by Airflow's own timetable."""
+        from airflow.sdk import CronDataIntervalTimetable, CronTriggerTimetable
+
+        timetable = (CronTriggerTimetable if trigger else CronDataIntervalTimetable)(
+            cron, timezone="UTC"
+        )
+        start, now = (moment.replace(tzinfo=UTC) for moment in (start, now))
+        return {
+            "runs": [
+                [*i.data_interval, i.run_after] for i in due_runs(timetable, start, now, catchup)
+            ]
+        }
+
+    def _read(self, file: str) -> Any:
+        from airflow.dag_processing.dagbag import DagBag
+
+        bag = DagBag(self.folder / "dags" / file, safe_mode=False)
+        for error in bag.import_errors.values():
+            lines = error.strip().splitlines()
+            places = [at for at, line in enumerate(lines) if f'{file}", line' in line]
+            shown = [*lines[places[-1] : places[-1] + 2], lines[-1]] if places else lines[-1:]
+            raise _Unusable("\n".join(line.strip() for line in shown)[:2000])
+        if len(bag.dags) != 1:
+            raise _Unusable(f"The cell must define one Dag, and Airflow finds {len(bag.dags)}.")
+        return next(iter(bag.dags.values()))
+
+
+def due_runs(timetable: Any, start: datetime, now: datetime, catchup: bool) -> Iterator[Any]:
+    import pendulum
+
+    with ExitStack() as stack:
+        for module in ("trigger", "interval"):
+            stack.enter_context(
+                patch(f"airflow.timetables.{module}.utcnow", lambda: pendulum.instance(now))
+            )
+        for info in planned(timetable, start, None, catchup):
+            if info.run_after > now:
+                return
+            yield info
+
+
+def planned(
+    timetable: Any, first: datetime, last: datetime | None, catchup: bool = True
+) -> Iterator[Any]:
+    from airflow.sdk.timezone import coerce_datetime
+    from airflow.serialization.encoders import coerce_to_core_timetable
+    from airflow.timetables.base import TimeRestriction
+
+    core, interval = coerce_to_core_timetable(timetable), None
+    limits = TimeRestriction(coerce_datetime(first), coerce_datetime(last), catchup)
+    while info := core.next_dagrun_info(last_automated_data_interval=interval, restriction=limits):
+        interval = info.data_interval
+        yield info
+
+
+def _test(dag: Any, info: Any, otherwise: datetime | None = None) -> Reply:
+    """Left to itself, `dag.test()` would give the run another interval than the scheduler does."""
+    from airflow.models.dagrun import DagRun
+    from airflow.sdk.definitions import dag as definitions
+    from airflow.serialization.encoders import coerce_to_core_timetable
+
+    tries: list[Reply] = []
+    with ExitStack() as stack:
+        stack.enter_context(
+            patch.object(definitions, "_run_task", _recording(definitions._run_task, tries))
+        )
+        stack.enter_context(
+            patch.object(DagRun, "update_state", _in_turn(DagRun.update_state, dag))
+        )
+        if info:
+            kind = type(coerce_to_core_timetable(dag.timetable))
+            stack.enter_context(
+                patch.object(
+                    kind, "infer_manual_data_interval", lambda *_, **__: info.data_interval
+                )
+            )
+        when = (
+            {"logical_date": info.logical_date, "run_after": info.run_after}
+            if info
+            else {"logical_date": otherwise}
+        )
+        try:
+            state = dag.test(**when).state
+        except Exception as error:
+            return {"error": _spell(error), "tasks": tries}
+    errors = [each["error"] for each in tries if each["state"] == "failed"]
+    return {
+        "error": "" if state == "success" else next(filter(None, errors), "The run failed."),
+        "tasks": tries,
+    }
+
+
+def _in_turn(update_state: Callable[..., Any], dag: Any) -> Callable[..., Any]:
+    """Of the tasks that are ready, the last written goes first: a missing `>>` always shows."""
+
+    def next_task(*args: Any, **options: Any) -> Any:
+        ready, callback = update_state(*args, **options)
+        order = list(dag.task_dict)
+        return sorted(ready, key=lambda ti: (order.index(ti.task_id), ti.map_index))[-1:], callback
+
+    return next_task
+
+
+def _recording(run_task: Callable[..., Any], tries: list[Reply]) -> Callable[..., Any]:
+    def recorded(*, ti: Any, task: Any, **options: Any) -> Any:
+        result = run_task(ti=ti, task=task, **options)
+        ran = result.ti.task if result else task
+        fields = {name: getattr(ran, name, None) for name in _SHOWN}
+        tries.append(
+            {
+                "task": ti.task_id,
+                "state": getattr(ti.state, "value", ti.state),
+                "rendered": {k: v for k, v in fields.items() if v and isinstance(v, str | list)},
+                "returned": ti.xcom_pull(ti.task_id),
+                "error": f"Task {ti.task_id}: {_spell(result.error)}"
+                if result and result.error
+                else "",
+            }
+        )
+        return result
+
+    return recorded
+
+
+def _spell(error: BaseException) -> str:
+    frames = [
+        f
+        for f in traceback.extract_tb(error.__traceback__)
+        if Path(f.filename).parent.name == "dags"
+    ]
+    place = f"\nLine {frames[-1].lineno}: {frames[-1].line}" if frames else ""
+    return f"{type(error).__name__}: {str(error).split(chr(10) * 2)[0][:1000]}{place}"

@@ -1,0 +1,82 @@
+"""Real dbt, called as its command line is, on a project in the runner's folder."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from dbt.cli.main import dbtRunner
+
+from runtwice.checker.programs.project import Base, Reply, Shapes
+from runtwice.checker.programs.tools import dbt_flags
+from runtwice.checker.story import Run
+
+_FLAGS = ("--log-level", "none", "--log-level-file", "none", "--no-use-colors", "--no-write-json")
+_WRITES = re.compile(r"(?i)(create (?!schema)|insert|delete|merge|alter|drop)")
+_RESULTS = ("LogModelResult", "LogBatchResult", "LogTestResult", "LogSnapshotResult")
+
+
+class Project(Base):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._manifest: Any = None
+        # Without keep_open, dbt would hold its lock on the file between commands.
+        output = {"type": "duckdb", "path": str(self.database), "keep_open": False}
+        output["settings"] = {"TimeZone": "UTC", "autoinstall_known_extensions": False}
+        flags = {"send_anonymous_usage_stats": False, "version_check": False}
+        self.put(  # JSON is YAML
+            {
+                "dbt_project.yml": json.dumps({"name": "shop", "profile": "shop", "flags": flags}),
+                "profiles.yml": json.dumps({"shop": {"target": "dev", "outputs": {"dev": output}}}),
+            }
+        )
+        self.invoke(["parse"])  # the first reading of dbt's own macros is slow
+
+    def install(self, answer: str, sources: Shapes, targets: Shapes) -> str:
+        tables = [
+            {"name": table, "config": {"event_time": name} if name else {}}
+            for table, types in sources.items()
+            for name in [next((name for name, kind in types.items() if kind == "TIMESTAMP"), None)]
+        ]
+        declared = {"sources": [{"name": "shop", "schema": "main", "tables": tables}]}
+        self.clear("models")
+        self.put(
+            {"models/shop.yml": json.dumps(declared), f"models/{next(iter(targets))}.sql": answer}
+        )
+        result = dbtRunner().invoke(["parse", *_FLAGS])
+        self._manifest = result.result
+        return _tidy(str(result.exception)) if result.exception else ""
+
+    def execute(self, run: Run, dated: bool) -> Reply:
+        return {"error": self.invoke(["run", *dbt_flags(run, dated)], self._manifest)["error"]}
+
+    def invoke(self, words: Sequence[str], manifest: Any = None) -> Reply:
+        """Its `error`, its `results` line by line, and the `sql` that wrote, by model."""
+        events: list[Any] = []
+        result = dbtRunner(manifest, [events.append]).invoke([*words, *_FLAGS])
+        sql: dict[str, list[str]] = {}
+        for event in (event for event in events if event.info.name == "SQLQuery"):
+            text = _tidy(re.sub(r"(?s)/\* \{.*?\*/", "", event.data.sql, count=1))
+            if _WRITES.match(text):
+                sql.setdefault(event.data.node_info.node_name, []).append(text)
+        errors = [e.info.msg for e in events if e.info.name == "RunResultError"]
+        errors = [e.data.exc for e in events if e.info.name == "GenericExceptionOnRun"] or errors
+        failure = str(result.exception or "\n".join(errors) or "dbt reports a failure.")
+        lines = (event.info.msg for event in events if event.info.name in _RESULTS)
+        return {
+            "error": "" if result.success else _tidy(failure),
+            "results": [re.sub(r" \.+ \[.*", "", line) for line in lines],
+            "failures": {
+                each.node.name: _tidy(each.message or "")
+                for each in getattr(result.result, "results", ())
+                if each.status in ("error", "fail")
+            },
+            "sql": sql,
+        }
+
+
+def _tidy(text: str) -> str:
+    """Without blank lines, colours, and the times in temporary names."""
+    text = re.sub(r"\x1b\[\d+m|(?<=__dbt_tmp)[_\d]+", "", text)
+    return "\n".join(filter(None, map(str.strip, text.splitlines())))[:3000]

@@ -1,0 +1,93 @@
+"""Check a program on a few chosen stories, each as short as its case allows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from runtwice.checker.dice import Dice
+from runtwice.checker.exercise import Exercise
+from runtwice.checker.judge import findings
+from runtwice.checker.narrate import failure
+from runtwice.checker.programs import sandbox
+from runtwice.checker.programs.player import ProgramPlayer
+from runtwice.checker.programs.runner import Runner, Stopped
+from runtwice.checker.programs.tools import Tool
+from runtwice.checker.promise import RUNS
+from runtwice.checker.shrink import Shrinker
+from runtwice.checker.story import Run
+from runtwice.checker.verdict import Failure, Verdict, outcomes, refused
+from runtwice.plumbing.errors import LoadError, Unchecked
+
+SHORT = 10  # steps, up to which a story is not worth more runs to shorten
+
+Progress = Callable[[int, int], None]  # runs made, and runs planned
+
+
+@dataclass(frozen=True)
+class Distrust:
+    """How other people's programs are run: each in a sandbox of its own."""
+
+    hidden: Sequence[Path] = ()
+    disposable: bool = False  # then, with no sandbox, they are run all the same
+
+
+class Programs:
+    def __init__(self, distrust: Distrust | None = None) -> None:
+        self._distrust = distrust
+        self._runners: dict[Tool, Runner] = {}
+
+    def runner(self, tool: Tool) -> Runner:
+        """Started, if it is not running. One's own answers share it, so that it stays warm."""
+        if tool not in self._runners or not self._runners[tool].is_running:
+            why, distrust = sandbox.trouble(), self._distrust
+            if why and distrust and not distrust.disposable:
+                raise Unchecked(
+                    f"It is a program, and there is no sandbox to run it in: {why}. "
+                    "On a machine that will be thrown away, add --disposable."
+                )
+            self._runners[tool] = Runner(tool, None if why else distrust.hidden if distrust else ())
+        return self._runners[tool]
+
+    def check(self, exercise: Exercise, answer: str, seed: int, progress: Progress) -> Verdict:
+        assert exercise.tool
+        try:
+            if not answer.strip():
+                raise LoadError("The answer is empty.")
+            return _attack(exercise, answer, seed, self.runner(exercise.tool), progress)
+        except LoadError as error:
+            return refused(exercise, str(error))
+        except Stopped as why:
+            return refused(exercise, f"The answer was stopped: {why}")
+        finally:
+            if self._distrust:
+                self.stop()
+
+    def stop(self) -> None:
+        for runner in list(self._runners.values()):
+            runner.stop()
+
+
+def _attack(
+    exercise: Exercise, answer: str, seed: int, runner: Runner, progress: Progress
+) -> Verdict:
+    world, dice = exercise.world, Dice(str(seed))
+    stories = [world.ordinary(dice), *world.awkward(dice)]
+    planned = sum(isinstance(step, Run) for story in stories for step in story)
+    progress(0, planned)
+    player = ProgramPlayer(
+        exercise, answer, runner, lambda: progress(min(player.runs, planned), planned)
+    )
+    failures: dict[str, Failure] = {}
+    told = 0
+    for story in stories:
+        if RUNS.id in failures or len(failures) == len(exercise.promises):
+            break
+        told += 1
+        for finding in list(findings(player, story)):
+            if finding.promise not in failures:
+                short = story[: finding.position + 1], finding
+                if finding.position >= SHORT and player.runs <= planned:
+                    short = Shrinker(player, story, finding).shrink()
+                failures[finding.promise] = failure(player, *short)
+    untouched = exercise.is_starter(answer)
+    return Verdict(exercise.id, outcomes(exercise, failures), untouched, told, player.runs)

@@ -1,0 +1,100 @@
+"""A lesson's project for a real tool, which runs in a child process on a copy of the warehouse."""
+
+import atexit
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from runtwice.checker.programs.project import DATABASE
+from runtwice.checker.programs.runner import Runner, Stopped
+from runtwice.checker.programs.tools import AIRFLOW, DBT, Tool
+from runtwice.notebook.warehouse import current
+from runtwice.plumbing.errors import CheckerError, InputError
+from runtwice.plumbing.script import Connection, literal, quoted
+
+SECONDS = 300
+FOLDERS = {"models": DBT, "tests": DBT, "macros": DBT, "dags": AIRFLOW}
+
+_CONTENTS = """
+SELECT 'VIEW', schema_name, view_name FROM duckdb_views()
+WHERE database_name = 'memory' AND NOT internal
+UNION ALL SELECT 'TABLE', schema_name, table_name FROM duckdb_tables()
+WHERE database_name = 'memory'
+"""
+
+
+class Project:
+    """The notebook never has the tool's file open while the tool runs, so no lock is met."""
+
+    def __init__(self, tool: Tool) -> None:
+        self.tool, self.files = tool, dict[str, str]()
+        self._runner: Runner | None = None
+        atexit.register(self.stop)
+
+    @property
+    def runner(self) -> Runner:
+        if not (self._runner and self._runner.is_running):
+            self._runner = Runner(self.tool)
+        return self._runner
+
+    @property
+    def database(self) -> Path:
+        return self.runner.folder / DATABASE
+
+    def stop(self) -> None:
+        if self._runner:
+            self._runner.stop()
+
+    def call(self, method: str, *args: Any) -> Any:
+        try:
+            self.runner.call("put", self.files, seconds=SECONDS)  # it may have been restarted
+            reply = self.runner.call(method, *args, seconds=SECONDS)
+        except Stopped as why:
+            raise InputError(f"{self.tool.name} was stopped: {why}") from None
+        if reply and "fault" in reply:
+            raise CheckerError(f"{self.tool.name} could not be called.\n{reply['fault']}")
+        return reply
+
+    def send_tables(self) -> None:
+        self.call("clear_database")
+        with self._attached() as connection:
+            connection.execute("COPY FROM DATABASE memory TO project")
+
+    def fetch_tables(self) -> None:
+        with self._attached() as connection:
+            found = connection.execute(_CONTENTS).fetchall()
+            drops = (f"DROP {kind} memory.{quoted(s)}.{quoted(name)};" for kind, s, name in found)
+            connection.execute(
+                f"BEGIN; {''.join(drops)} COPY FROM DATABASE project TO memory; COMMIT"
+            )
+
+    @contextmanager
+    def _attached(self) -> Iterator[Connection]:
+        database = current().database
+        database.cursor().execute(f"ATTACH {literal(str(self.database))} AS project")
+        try:
+            with database.cursor() as connection:
+                yield connection
+        finally:
+            database.cursor().execute("DETACH project")
+
+
+@cache
+def project(tool: Tool) -> Project:
+    return Project(tool)
+
+
+def put(name: str, text: str) -> None:
+    path = PurePosixPath(name)
+    if len(path.parts) < 2 or path.parts[0] not in FOLDERS or ".." in name or "\\" in name:
+        raise InputError(f"Write %%put FOLDER/FILE, where FOLDER is one of {', '.join(FOLDERS)}.")
+    project(FOLDERS[path.parts[0]]).files[str(path)] = text
+
+
+def renew(tool: Tool) -> None:
+    """An empty project. The tool starts to load, and this does not wait for it."""
+    project(tool).stop()
+    project(tool).files.clear()
+    assert project(tool).runner
