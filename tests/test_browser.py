@@ -186,7 +186,7 @@ def test_a_slow_check_shows_its_progress_and_saves_no_dead_widget(session):
     lab.run(lab.cell("%reload_ext"))
     (cell := lab.cell("%%answer append-to-merge")).locator(".cm-content").click()
     lab.page.keyboard.press("Control+Enter")
-    expect(cell).to_contain_text(re.compile(r"Runs: \d+ of 14"), timeout=120_000)
+    expect(cell).to_contain_text(re.compile(r"Runs: \d+ of \d+"), timeout=120_000)
     lab.screenshot("progress", cell)
     expect(cell).to_contain_text("dbt runs the model", timeout=120_000)
     expect(cell).not_to_contain_text("Runs:")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import ipywidgets
 import psutil
 import pytest
 from classroom import MOST, RIGHT, grades, put
@@ -45,6 +47,10 @@ def with_task(body):
         (DAG, GOOD_DAG.replace("FROM sales", "FROM sale"), "Task replace_day: CatalogException"),
         (DAG, GOOD_DAG.replace("COMMIT", "DELETE FROM stg_sales; COMMIT"), "changed stg_sales"),
         (DAG, with_task("1 / 0"), "ZeroDivisionError: division by zero"),
+        (DAG, GOOD_DAG.replace("COMMIT;", ""), "Is its COMMIT missing?"),
+        (DAG, GOOD_DAG.replace("2026, 1, 1", "2030, 1, 1"), "before the Dag's start_date"),
+        (MODEL, GOOD_MODEL + ";", "must not end with a semicolon"),
+        (MODEL, GOOD_MODEL.replace("unique_key", "unique_keys"), "Did you mean unique_key?"),
         (MODEL, "{{ nope() }}", "'nope' is undefined"),
         (MODEL, "{% if %}", "line 1"),
         (MODEL, GOOD_MODEL.replace("status,", "statu,"), '"statu" not found'),
@@ -172,6 +178,30 @@ def test_a_notebook_shares_its_tables_with_dbt_and_meets_no_lock(notebook):
         with pytest.raises(CellError, match=words):
             notebook.run(cell)
     assert len(notebook.rows("FROM big")) == 3
+    projects.project(DBT).stop()
+
+
+def test_the_dbt_widgets_show_what_the_lesson_says(notebook):
+    def cards(*choices):
+        controls = [w for w in notebook.widgets if isinstance(w, ipywidgets.ToggleButtons)]
+        for control, choice in zip(controls, choices, strict=True):
+            control.value = choice
+        found = re.findall(r"(?s)<p><b>(.*?)</b></p>(.*?)<details>", notebook.html)
+        return [
+            "fails" if "The run fails" in card else len(re.findall('<tr(?! class="gone)', card)) - 1
+            for _, card in found
+        ]
+
+    notebook.run("from runtwice.notebook import dbt\ndbt.start(); explore.strategies()")
+    assert cards("a rerun") == [2, 1, 1, 1]
+    assert cards("a known key, twice") == [3, 2, 1, 2]
+    assert cards("a new key, twice") == [3, 3, 3, 2]
+    assert cards("a NULL key, rerun") == [2, 2, 2, 1]
+    notebook.run("explore.schema_changes()")
+    assert cards("a column is removed", "merge") == [2, "fails", 2, 2]
+    assert cards("a column is removed", "delete+insert") == ["fails", "fails", 2, 2]
+    assert cards("a column is added", "merge") == [2, "fails", 2, 2]
+    assert notebook.html.count("<th>channel</th>") == 2
     projects.project(DBT).stop()
 
 

@@ -69,3 +69,8 @@ FROM {{ source('shop', 'landing') }}
 
 SELECT *
 FROM {{ source('shop', 'landing') }}
+
+-- wrong steady: names-the-amount-with-a-filter
+{{ config(materialized='incremental', incremental_strategy='merge', unique_key='sale_id',
+          on_schema_change='append_new_columns') }}
+SELECT * FROM {{ source('shop', 'landing') }} WHERE amount > 0

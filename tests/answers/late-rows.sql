@@ -77,3 +77,10 @@ WHERE updated_at >= (
     SELECT coalesce(max(updated_at) - INTERVAL 10 MINUTE, TIMESTAMP '-infinity') FROM {{ this }}
 )
 {% endif %}
+
+-- wrong follows: lowers-the-status
+{{ config(materialized='incremental', incremental_strategy='merge', unique_key='order_id') }}
+SELECT order_id, lower(status) AS status, updated_at FROM {{ source('shop', 'src_orders') }}
+{% if is_incremental() %}
+WHERE updated_at >= (SELECT coalesce(max(updated_at) - INTERVAL 10 MINUTES, '-infinity') FROM {{ this }})
+{% endif %}

@@ -41,8 +41,7 @@ def failure(player: BasePlayer, story: Story, finding: Finding) -> Failure:
             Frame([sentence], _plain(moment.sources | scene.after), scene.run, scene.clock)
         )
         before = moment.sources
-        if scene.rolled_back and scene.run.crash_after is None:
-            notes.append("The script ends with no COMMIT, so its transaction is rolled back.")
+        notes += scene.remarks
     if isinstance(player, Player) and player.is_query and breach.rows:
         statements = player.script(told[-1].run).statements
         if sum(statement.kind == "SELECT" for statement in statements) > 1:

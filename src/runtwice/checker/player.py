@@ -120,7 +120,7 @@ class Player(BasePlayer):
         self.engine = Engine(
             exercise.world.sources, () if self.is_query else exercise.world.targets
         )
-        self._is_atomic = any(promise.midway for promise in exercise.promises)
+        self._is_atomic = any(p.crashes and p.midway for p in exercise.promises)
         self.sql_seconds = 0.0
 
     def script(self, run: Run) -> Script:
@@ -183,7 +183,10 @@ class Player(BasePlayer):
                     scene.midway[number] = self.engine.observe()
                 except LoadError as error:
                     damage = damage or Breach(error=error, crash_after=number)
-        scene.rolled_back = any(is_open[-1:])
+        if any(is_open[-1:]) and scene.run.crash_after is None:
+            scene.remarks.append(
+                "The script ends with no COMMIT, so its transaction is rolled back."
+            )
         return result, damage
 
     def execute(

@@ -25,7 +25,7 @@ class Scene:
     # What a crash after each of these statements would have left.
     midway: dict[int, State] = field(default_factory=dict)
     error: LoadError | None = None
-    rolled_back: bool = False  # the script ended inside a transaction
+    remarks: list[str] = field(default_factory=list)  # on likely slips; they affect no grade
 
     def earlier(self) -> Iterator["Scene"]:
         """The story's earlier runs, newest first, leaving out those that were crashed."""
@@ -59,7 +59,7 @@ class Promise:
     # Limits the promise to some runs. If one of those fails, `test` judges the error too.
     when: Callable[[Scene], bool] | None = None
     crashes: bool = False  # stories get crashes, and what they cause counts against this promise
-    midway: bool = False  # `test` reads Scene.midway
+    midway: bool = True  # with `crashes`: Scene.midway is wanted, which takes time to fill in
 
 
 def as_modelled(
@@ -100,9 +100,9 @@ def all_or_nothing(scene: Scene) -> Breach | None:
 def crash_promise(points: int = 0, *, atomic: bool = True) -> Promise:
     if atomic:
         text = "A crash leaves all of the run or none of it, and a retry succeeds"
-        return Promise("crash", text, all_or_nothing, points, crashes=True, midway=True)
+        return Promise("crash", text, all_or_nothing, points, crashes=True)
     text = "After a crash, the next complete run puts everything right"
-    return Promise("crash", text, lambda scene: None, points, crashes=True)
+    return Promise("crash", text, lambda scene: None, points, crashes=True, midway=False)
 
 
 # Every exercise has this promise. The player tests it, and it is shown only when broken.

@@ -140,6 +140,12 @@ class FewLateWrites(late_writes.LateWrites):
                 plot.insert(mark + DAY, order_id=4)
             plot.run()
             yield plot.story
+        plot = Writer(dice)
+        for minutes in (0, 1):
+            for status in dice.awkward(late_writes.STATUS):
+                plot.insert(MORNING + minutes * MINUTE, status=status)
+            plot.run()
+        yield plot.story
 
 
 def mark_before(scene: Scene) -> datetime | None:
@@ -304,6 +310,10 @@ def files(dice: Dice) -> Iterator[list[Case]]:
     yield story(agreed, "sale_id amount")
     yield story(agreed, "sale_id store")
     yield story(agreed, "amount store")
+    odd = dice.awkward_rows(LANDING, sale_id=0) + dice.awkward_rows(LANDING, amount=0, store="")
+    rows = [(row.sale_id or 100 + n, Decimal(row.amount), row.store) for n, row in enumerate(odd)]
+    columns = tuple((column.name, column.type) for column in AGREED)
+    yield [Case([[Sheet(columns, tuple(rows[half::2]))]]) for half in (0, 1)]
 
 
 def header(state: State, table: str) -> list[str]:

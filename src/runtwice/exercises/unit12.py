@@ -20,7 +20,7 @@ from runtwice.plumbing.template import DAY
 
 NEXT_DAY = PLAIN_DAY + DAY
 # Months and years end after these, and day and month cannot be swapped.
-FAR_DAYS = (datetime(2026, 1, 31), datetime(2026, 12, 31))
+FAR_DAYS = (datetime(2026, 3, 31), datetime(2026, 12, 31))
 
 ATOMIC = replace(crash_promise(), text="Wherever it dies, it leaves all of the run or none of it")
 

@@ -9,10 +9,10 @@ from typing import Any
 from markupsafe import Markup
 
 from runtwice.checker.programs.tools import AIRFLOW
-from runtwice.checker.worker import shared_worker
+from runtwice.notebook import projects
 from runtwice.notebook.loads import moment
 from runtwice.notebook.outputs import CellError, plain_errors, progress_bar, show
-from runtwice.notebook.projects import SECONDS, project, renew
+from runtwice.notebook.projects import SECONDS, project
 from runtwice.plumbing.errors import InputError
 from runtwice.views.markup import note, side_by_side, table, tag, unlabelled
 
@@ -24,8 +24,7 @@ WHERE run_type = 'backfill' OR triggered_by <> 'TEST' ORDER BY logical_date, dag
 
 def start(*, for_answers: bool = False) -> None:
     """Start Airflow, for a lesson's empty project or else for checking answers."""
-    with plain_errors():
-        shared_worker().programs.runner(AIRFLOW) if for_answers else renew(AIRFLOW)
+    projects.start(AIRFLOW, for_answers=for_answers)
 
 
 def test(file: str, ds: str) -> None:

@@ -6,10 +6,10 @@ import shlex
 from markupsafe import Markup
 
 from runtwice.checker.programs.tools import DBT
-from runtwice.checker.worker import shared_worker
+from runtwice.notebook import projects
 from runtwice.notebook.loads import Load
 from runtwice.notebook.outputs import CellError, plain_errors, show
-from runtwice.notebook.projects import project, renew
+from runtwice.notebook.projects import project
 from runtwice.plumbing.errors import InputError
 from runtwice.views.markup import note, tag
 
@@ -18,8 +18,7 @@ _last_sql: dict[str, list[str]] = {}
 
 def start(*, for_answers: bool = False) -> None:
     """Start dbt, for a lesson's empty project or else for checking answers."""
-    with plain_errors():
-        shared_worker().programs.runner(DBT) if for_answers else renew(DBT)
+    projects.start(DBT, for_answers=for_answers)
 
 
 def command(line: str) -> None:

@@ -10,6 +10,8 @@ from typing import Any
 from runtwice.checker.programs.project import DATABASE
 from runtwice.checker.programs.runner import Runner, Stopped
 from runtwice.checker.programs.tools import AIRFLOW, DBT, Tool
+from runtwice.checker.worker import shared_worker
+from runtwice.notebook.outputs import plain_errors
 from runtwice.notebook.warehouse import current
 from runtwice.plumbing.errors import CheckerError, InputError
 from runtwice.plumbing.script import Connection, literal, quoted
@@ -42,6 +44,10 @@ class Project:
     @property
     def database(self) -> Path:
         return self.runner.folder / DATABASE
+
+    def renew(self) -> None:
+        self.stop()
+        self.files, self._runner = {}, Runner(self.tool)
 
     def stop(self) -> None:
         if self._runner:
@@ -93,8 +99,10 @@ def put(name: str, text: str) -> None:
     project(FOLDERS[path.parts[0]]).files[str(path)] = text
 
 
-def renew(tool: Tool) -> None:
-    """An empty project. The tool starts to load, and this does not wait for it."""
-    project(tool).stop()
-    project(tool).files.clear()
-    assert project(tool).runner
+def start(tool: Tool, *, for_answers: bool) -> None:
+    """The tool starts to load, and this does not wait for it."""
+    with plain_errors():
+        if for_answers:
+            shared_worker().programs.runner(tool)
+        else:
+            project(tool).renew()

@@ -84,11 +84,16 @@ class Project(Base):
         near = islice(planned(self._dag.timetable, end - 2 * DAY, end + DAY), 5000)
         due = [info for info in near if end <= info.run_after < end + DAY]
         if len(due) != 1:
-            return {
-                "error": f"The Dag needs one run each day. It has {len(due)} due on {end.date()}."
-            }
+            words = f"The Dag needs one run each day. It has {len(due)} due on {end.date()}."
+            return {"error": words, "remarks": []}
         with watching(lambda path: Path(path).resolve() == self.database, observe):
-            return {"error": _test(self._dag, due[0])["error"], "midway": midway}
+            result = _test(self._dag, due[0])
+        sent, remarks = [statement.strip(" \n;").upper() for statement, _ in midway], []
+        if "BEGIN" in sent and "COMMIT" not in sent and not result["error"]:
+            remarks.append("There is a BEGIN. Is its COMMIT missing?")
+        if not result["tasks"]:
+            remarks.append("No task ran. Is this day before the Dag's start_date?")
+        return {"error": result["error"], "remarks": remarks, "midway": midway}
 
     def test(self, file: str, day: datetime) -> Reply:
         """The run that a backfill of this one day would make."""

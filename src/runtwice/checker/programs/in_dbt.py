@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from dbt.cli.main import dbtRunner
 
 from runtwice.checker.programs.project import Base, Reply, Shapes
-from runtwice.checker.programs.tools import dbt_flags
+from runtwice.checker.programs.tools import SCHEMA_CHANGES, dbt_flags
 from runtwice.checker.story import Run
 
 _FLAGS = ("--log-level", "none", "--log-level-file", "none", "--no-use-colors", "--no-write-json")
@@ -49,7 +51,11 @@ class Project(Base):
         return _tidy(str(result.exception)) if result.exception else ""
 
     def execute(self, run: Run, dated: bool) -> Reply:
-        return {"error": self.invoke(["run", *dbt_flags(run, dated)], self._manifest)["error"]}
+        error = self.invoke(["run", *dbt_flags(run, dated)], self._manifest)["error"]
+        remarks = [words for node in self._manifest.nodes.values() for words in _slips(node)]
+        if "\nLINE " in error:
+            remarks.append("That line is of the SQL that dbt made from the model.")
+        return {"error": error, "remarks": remarks}
 
     def invoke(self, words: Sequence[str], manifest: Any = None) -> Reply:
         """Its `error`, its `results` line by line, and the `sql` that wrote, by model."""
@@ -74,6 +80,19 @@ class Project(Base):
             },
             "sql": sql,
         }
+
+
+def _slips(node: Any) -> Iterator[str]:
+    """What dbt passes over in silence, or reports obscurely."""
+    config = node.config
+    if node.raw_code.rstrip().endswith(";"):
+        yield "A model must not end with a semicolon, because dbt wraps it in more SQL."
+    if config.on_schema_change not in SCHEMA_CHANGES:
+        yield f"dbt ignores on_schema_change unless it is one of {', '.join(SCHEMA_CHANGES)}."
+    known = [field.name for field in fields(config)]
+    for name in config.to_dict().keys() - {*known, "pre-hook", "post-hook"}:
+        for close in get_close_matches(name, known, 1, 0.85):
+            yield f"dbt ignores {name}. Did you mean {close}?"
 
 
 def _tidy(text: str) -> str:

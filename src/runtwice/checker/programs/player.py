@@ -79,6 +79,7 @@ class ProgramPlayer(BasePlayer):
         self._ran()
         try:
             scene.error = LoadError(str(reply["error"])[:3000]) if reply["error"] else None
+            scene.remarks = [str(remark)[:300] for remark in reply["remarks"][:5]]
             for name, sheet in given.items():
                 if not (found := _parsed(name, reply["tables"][name])) or diff(
                     sheet.rows, found.rows

@@ -31,7 +31,7 @@ class Base(ABC):
 
     @abstractmethod
     def execute(self, run: Run, dated: bool) -> Reply:
-        """Its `error`, and `midway`: the tables after each statement that changed them."""
+        """Its `error` and `remarks`, and perhaps `midway`: the tables after each statement."""
 
     def put(self, files: Mapping[str, str]) -> None:
         for name, text in files.items():

@@ -9,6 +9,8 @@ from importlib import metadata
 from runtwice.checker.story import Run
 from runtwice.plumbing.errors import Unchecked
 
+SCHEMA_CHANGES = ("ignore", "fail", "append_new_columns", "sync_all_columns")
+
 
 @dataclass(frozen=True)
 class Tool:

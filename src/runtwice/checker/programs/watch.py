@@ -51,7 +51,7 @@ class _Watched:
 
     def commit(self) -> Self:
         self._connection.commit()
-        self._observer(self._connection, "COMMIT")
+        self._observer(self._connection, "commit()")
         return self
 
     def _each(self, query: Any, action: Callable[[Any, bool], Any]) -> Any:

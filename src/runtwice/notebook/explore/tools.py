@@ -8,7 +8,7 @@ from typing import Any
 import ipywidgets
 from markupsafe import Markup
 
-from runtwice.checker.programs.tools import AIRFLOW, DBT
+from runtwice.checker.programs.tools import AIRFLOW, DBT, SCHEMA_CHANGES
 from runtwice.notebook.dbt import laid_out
 from runtwice.notebook.explore.controls import present
 from runtwice.notebook.loads import moment
@@ -34,7 +34,6 @@ STRATEGIES = {
     "merge": "unique_key='id'",
     "microbatch": "event_time='day', batch_size='day', begin='2026-03-02'",
 }
-SETTINGS = ("ignore", "fail", "append_new_columns", "sync_all_columns")
 SECOND_RUNS = {
     "a column is added": "2, 'paid' AS status, 'app' AS channel",
     "a column is removed": "2",
@@ -79,12 +78,16 @@ def schema_changes() -> None:
                 "SELECT 1 AS id, 'placed' AS status",
                 f"SELECT {second.replace('2', '2 AS id')}",
             )
-            for (change, second), kind, setting in product(SECOND_RUNS.items(), kinds, SETTINGS)
+            for (change, second), kind, setting in product(
+                SECOND_RUNS.items(), kinds, SCHEMA_CHANGES
+            )
         }
     )
 
     def view(change: str, kind: str) -> Markup:
-        return tag("div", *(cards[change, kind, name] for name in SETTINGS), kind="cards wide")
+        return tag(
+            "div", *(cards[change, kind, name] for name in SCHEMA_CHANGES), kind="cards wide"
+        )
 
     _choose(view, list(SECOND_RUNS), list(kinds))
 
