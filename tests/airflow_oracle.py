@@ -13,7 +13,7 @@ from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
 from airflow.serialization.encoders import coerce_to_core_timetable
 from airflow.utils.types import DagRunType
 
-from runtwice.checker.programs.in_airflow import due_runs, planned
+from runtwice.checker.programs.dag_runs import due_runs, planned
 
 
 def spelt(infos):

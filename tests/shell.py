@@ -17,7 +17,8 @@ class Notebook:
         with capture_output() as self.output:
             result = self.shell.run_cell(cell)
         views = (output.data[WIDGET] for output in self.output.outputs if WIDGET in output.data)
-        self.shown = [ipywidgets.widgets.widget._instances[view["model_id"]] for view in views]
+        live = ipywidgets.widgets.widget._instances  # a progress bar has been closed by now
+        self.shown = [live[view["model_id"]] for view in views if view["model_id"] in live]
         result.raise_error()
         return result.result
 

@@ -73,6 +73,7 @@ def test_every_solutions_writes_are_understood(exercise):
             "s.a>t.a s.b>t.b",
         ),
         ("CREATE TABLE x AS SELECT a FROM s UNION SELECT b FROM u", "s>x u>x", "s.a>x.a u.b>x.a"),
+        ("INSERT INTO t FROM unknown; INSERT INTO t SELECT z FROM s", "unknown>t s>t", ""),
         ("INSERT INTO t VALUES (1, 2)", "", ""),
     ],
 )

@@ -165,6 +165,8 @@ def test_a_missing_extra_gives_the_command_that_installs_it(tool):
 def test_a_notebook_shares_its_tables_with_dbt_and_meets_no_lock(notebook):
     notebook.run("from runtwice.notebook import dbt\ndbt.start()")
     notebook.run("%%put models/big.sql\nSELECT store FROM stg_stores WHERE seats > 20")
+    notebook.rows("CREATE MACRO m() AS 1; CREATE SEQUENCE s; CREATE SCHEMA own; SELECT 1")
+    notebook.rows("CREATE TYPE own.e AS ENUM ('a'); CREATE MACRO t() AS TABLE SELECT 1; FROM t()")
     notebook.run("%dbt run")
     notebook.rows("UPDATE stg_stores SET seats = 99; FROM big")
     notebook.run("%dbt run")

@@ -123,3 +123,10 @@ WITH deduplicated AS (
 )
 SELECT DATE '{{ ds }}', coalesce(store, 'unknown'), sum(amount) FROM deduplicated GROUP BY store;
 COMMIT;
+
+-- wrong totals: zero-total
+-- A store whose sales sum to 0.
+BEGIN;
+DELETE FROM takings WHERE day=DATE '{{ ds }}';
+INSERT INTO takings SELECT DATE '{{ ds }}',store,sum(amount) FROM (SELECT * FROM stg_sales WHERE sold_at::DATE=DATE '{{ ds }}' QUALIFY row_number() OVER (PARTITION BY sale_id,sold_at,store,amount)=1) GROUP BY store HAVING sum(amount)<>0;
+COMMIT;

@@ -132,3 +132,12 @@ BEGIN;
 DELETE FROM products;
 INSERT INTO products SELECT product_id, name, price FROM landing;
 COMMIT;
+
+-- wrong retyped: narrow-decimal
+-- A DECIMAL(9,2) price is accepted.
+SELECT error('contract') WHERE (SELECT count(*) FROM (DESCRIBE landing) WHERE column_name||':'||column_type IN ('product_id:INTEGER','name:VARCHAR','price:DECIMAL(9,2)','price:DECIMAL(10,2)'))<>3;
+SELECT error('null') FROM landing WHERE product_id IS NULL OR price IS NULL;
+BEGIN;
+DELETE FROM products;
+INSERT INTO products SELECT product_id,name,price FROM landing;
+COMMIT;

@@ -36,7 +36,7 @@ PRICE_LISTS = Drift(
     retypes={
         "product_id": ("VARCHAR", "BIGINT", "DOUBLE", "UINTEGER"),
         "name": ("INTEGER",),
-        "price": ("DECIMAL(10,3)", "DOUBLE", "VARCHAR", "INTEGER", "DECIMAL(12,2)"),
+        "price": ("DECIMAL(10,3)", "DOUBLE", "VARCHAR", "INTEGER", "DECIMAL(12,2)", "DECIMAL(9,2)"),
     },
 )
 

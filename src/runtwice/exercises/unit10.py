@@ -117,6 +117,8 @@ class Lookalikes(Staging):
         for name, value in zip(sale._fields, others, strict=True):
             plot.hold(STG_SALES, [sale, sale._replace(**{name: value})] * 2)
             plot.run(DAYS[0])
+        plot.hold(STG_SALES, [sale, sale._replace(amount=-sale.amount)])  # a total of nothing
+        plot.run(DAYS[0])
         yield plot.story
         yield from super().awkward(dice)
 

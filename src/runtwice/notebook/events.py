@@ -13,7 +13,7 @@ from runtwice.notebook.loads import Load
 from runtwice.notebook.outputs import plain_errors, show
 from runtwice.notebook.warehouse import Result, current, schema, steps
 from runtwice.plumbing.errors import LoadError
-from runtwice.plumbing.lineage import column_edges, writes
+from runtwice.plumbing.lineage import Write, column_edges, writes
 from runtwice.plumbing.script import Script
 from runtwice.views.markup import note
 
@@ -42,7 +42,8 @@ def run(load: Load, ds: str, file: str | PathLike[str]) -> None:
                 spec.InputDataset(NAMESPACE, n) for n in sorted({n for w in found for n in w.reads})
             ],
             outputs=[
-                _output(name, script, done) for name in sorted({w.table for w in found} - {""})
+                _output(name, script, found, done)
+                for name in sorted({w.table for w in found} - {""})
             ],
         )
         with Path(file).open("a", encoding="utf-8") as log:
@@ -61,7 +62,9 @@ def run(load: Load, ds: str, file: str | PathLike[str]) -> None:
     show(note(words, kind=kind), words)
 
 
-def _output(table: str, script: Script, done: list[Result]) -> spec.OutputDataset:
+def _output(
+    table: str, script: Script, found: list[Write], done: list[Result]
+) -> spec.OutputDataset:
     if not done:
         return spec.OutputDataset(NAMESPACE, table)
     columns = facets.column_lineage_dataset
@@ -70,19 +73,9 @@ def _output(table: str, script: Script, done: list[Result]) -> spec.OutputDatase
         if target.table == table:
             field = fields.setdefault(target.column, columns.Fields([]))
             field.inputFields.append(columns.InputField(NAMESPACE, *source))
-    adding = {
-        w.line
-        for w in writes(script)
-        if w.table == table and w.verb.startswith(("INSERT", "CREATE"))
-    }
-    counts = [
-        r.rows[0][0]
-        for r in done
-        if r.statement.line in adding
-        and r.verb in ("INSERT", "CREATE")
-        and r.rows
-        and not r.has_rows
-    ]
+    lines = {write.line for write in found if write.table == table}
+    adding = (r for r in done if r.statement.line in lines and r.verb in ("INSERT", "CREATE"))
+    counts = [result.rows[0][0] for result in adding if result.rows and not result.has_rows]
     statistics = facets.output_statistics_output_dataset.OutputStatisticsOutputDatasetFacet(
         sum(counts), producer=PRODUCER
     )

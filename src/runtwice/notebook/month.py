@@ -2,8 +2,6 @@
 
 from datetime import date, timedelta
 
-from markupsafe import Markup
-
 from runtwice.checker.story import PLAIN_DAY
 from runtwice.exercises import EXERCISES
 from runtwice.exercises.unit09 import TARGETS
@@ -11,6 +9,7 @@ from runtwice.notebook.draw.volumes import slices
 from runtwice.notebook.outputs import plain_errors, show
 from runtwice.notebook.warehouse import Snapshot, current, query, renew_tables, steps
 from runtwice.plumbing.diff import Row, spell_rows
+from runtwice.plumbing.errors import InputError
 from runtwice.plumbing.script import Connection, Script, fill
 from runtwice.plumbing.template import run_context
 from runtwice.views.markup import note, side_by_side, table, tag, unlabelled
@@ -77,7 +76,7 @@ def suspect() -> None:
     """Put the answer to find-the-run to work."""
     with plain_errors(), Snapshot().open() as database:
         if _are_solved("find-the-run"):
-            id, day, lost = _answer(database, "find-the-run")[0]
+            id, day, lost = _suspect(database)
             found = query(
                 database,
                 f"FROM deploys SEMI JOIN (FROM run_log WHERE run_id = {id}) USING (code_version)",
@@ -156,13 +155,19 @@ def _answer(database: Connection, id: str, **params: int) -> list[Row]:
     return last.rows
 
 
+def _suspect(database: Connection) -> Row:
+    if not (found := _answer(database, "find-the-run")):
+        raise InputError("The log has been changed. Run the cell with month.replay() again.")
+    return found[0]
+
+
 def _damage(database: Connection) -> list[Row]:
-    return _answer(database, "all-it-touched", run_id=_answer(database, "find-the-run")[0][0])
+    return _answer(database, "all-it-touched", run_id=_suspect(database)[0])
 
 
 def _compare(database: Connection, words: str) -> None:
     result = query(database, _COMPLAINT)
     ((reported, tills),) = result.rows
     verdict = "They agree." if reported == tills else f"They are {abs(reported - tills)} apart."
-    html: Markup = tag("p", words) + side_by_side([table(result.columns, unlabelled(result.rows))])
+    html = tag("p", words) + side_by_side([table(result.columns, unlabelled(result.rows))])
     show(html + note(verdict, kind="good" if reported == tills else "bad"), f"{words} {verdict}")

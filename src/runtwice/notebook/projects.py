@@ -19,12 +19,15 @@ from runtwice.plumbing.script import Connection, literal, quoted
 SECONDS = 300
 FOLDERS = {"models": DBT, "tests": DBT, "macros": DBT, "dags": AIRFLOW}
 
-_CONTENTS = """
-SELECT 'VIEW', schema_name, view_name FROM duckdb_views()
-WHERE database_name = 'memory' AND NOT internal
-UNION ALL SELECT 'TABLE', schema_name, table_name FROM duckdb_tables()
-WHERE database_name = 'memory'
-"""
+# What a notebook may have made, each kind before those that it can depend on.
+_CONTENTS = (
+    "'VIEW', schema_name, view_name FROM duckdb_views() WHERE NOT internal",
+    "'TABLE', schema_name, table_name FROM duckdb_tables() WHERE NOT internal",
+    "DISTINCT if(function_type = 'macro', 'MACRO', 'MACRO TABLE'), schema_name, function_name"
+    " FROM duckdb_functions() WHERE NOT internal",
+    "'SEQUENCE', schema_name, sequence_name FROM duckdb_sequences() WHERE NOT temporary",
+    "'TYPE', schema_name, type_name FROM duckdb_types() WHERE NOT internal",
+)
 
 
 class Project:
@@ -70,7 +73,8 @@ class Project:
 
     def fetch_tables(self) -> None:
         with self._attached() as connection:
-            found = connection.execute(_CONTENTS).fetchall()
+            lists = (f"SELECT {each} AND database_name = 'memory'" for each in _CONTENTS)
+            found = [row for sql in lists for row in connection.execute(sql).fetchall()]
             drops = (f"DROP {kind} memory.{quoted(s)}.{quoted(name)};" for kind, s, name in found)
             connection.execute(
                 f"BEGIN; {''.join(drops)} COPY FROM DATABASE project TO memory; COMMIT"

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 import sqlglot
@@ -52,25 +53,32 @@ def table_edges(script: Script) -> list[tuple[Field, Field]]:
 
 def column_edges(script: Script, schema: Schema) -> list[tuple[Field, Field]]:
     """For INSERT ... SELECT and CREATE ... AS. A column that only filters or joins has no edge."""
-    edges = []
+    edges: list[tuple[Field, Field]] = []
     for statement in (each for each in script.statements if each.kind in ("INSERT", "CREATE")):
-        tree = _read(statement.sql)
-        if not isinstance(tree.expression, exp.Query):
-            continue
-        table = _target(tree)
-        query = tree.expression.copy()
-        if tree.args.get("with_"):
-            query.set("with_", tree.args["with_"])
-        query = qualify(query, schema=dict(schema), dialect="duckdb")
-        names = query.named_selects
-        if isinstance(tree, exp.Insert) and not tree.args.get("by_name"):
-            names = [c.name.lower() for c in tree.this.expressions] or list(schema[table])
-        for name, selected in zip(names, query.named_selects, strict=False):
-            for node in lineage(selected, query.copy(), dict(schema), dialect="duckdb").walk():
-                if isinstance(node.expression, exp.Table):
-                    column = node.name.rpartition(".")[2].strip('"')
-                    edges.append((Field(_name(node.expression), column), Field(table, name)))
+        with suppress(SqlglotError):  # as when it reads a table that `schema` lacks
+            edges += _column_edges(_read(statement.sql), schema)
     return list(dict.fromkeys(edges))
+
+
+def _column_edges(tree: exp.Expr, schema: Schema) -> Iterator[tuple[Field, Field]]:
+    if not isinstance(tree.expression, exp.Query):
+        return
+    table, query = _target(tree), tree.expression.copy()
+    if tree.args.get("with_"):
+        query.set("with_", tree.args["with_"])
+    query = qualify(query, schema=dict(schema), dialect="duckdb")
+    names = query.named_selects
+    if isinstance(tree, exp.Insert) and not tree.args.get("by_name"):
+        names = [c.name.lower() for c in tree.this.expressions] or list(schema.get(table, ()))
+    for name, selected in zip(names, query.named_selects, strict=False):
+        nodes = lineage(selected, query.copy(), dict(schema), dialect="duckdb").walk()
+        sources = (
+            Field(_name(node.expression), node.name.rpartition(".")[2].strip('"'))
+            for node in nodes
+            if isinstance(node.expression, exp.Table) and "*" not in (name, selected)
+        )
+        # sqlglot's own order changes from one process to the next.
+        yield from ((source, Field(table, name)) for source in sorted(sources))
 
 
 def _read(sql: str) -> exp.Expr:

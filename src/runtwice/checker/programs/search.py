@@ -39,6 +39,8 @@ class Programs:
     def runner(self, tool: Tool) -> Runner:
         """Started, if it is not running. One's own answers share it, so that it stays warm."""
         if tool not in self._runners or not self._runners[tool].is_running:
+            if ended := self._runners.pop(tool, None):
+                ended.stop()  # its folder is still there
             why, distrust = sandbox.trouble(), self._distrust
             if why and distrust and not distrust.disposable:
                 raise Unchecked(
@@ -78,16 +80,17 @@ def _attack(
         exercise, answer, runner, lambda: progress(min(player.runs, planned), planned)
     )
     failures: dict[str, Failure] = {}
-    told = 0
+    told, runs = 0, 0
     for story in stories:
         if RUNS.id in failures or len(failures) == len(exercise.promises):
             break
-        told += 1
-        for finding in list(findings(player, story)):
+        before, found = player.runs, list(findings(player, story))
+        told, runs = told + 1, runs + player.runs - before
+        for finding in found:
             if finding.promise not in failures:
                 short = story[: finding.position + 1], finding
                 if finding.position >= SHORT and player.runs <= planned:
                     short = Shrinker(player, story, finding).shrink()
                 failures[finding.promise] = failure(player, *short)
     untouched = exercise.is_starter(answer)
-    return Verdict(exercise.id, outcomes(exercise, failures), untouched, told, player.runs)
+    return Verdict(exercise.id, outcomes(exercise, failures), untouched, told, runs)

@@ -15,6 +15,7 @@ from runtwice.notebook.loads import moment
 from runtwice.notebook.outputs import area, plain_errors, row
 from runtwice.notebook.projects import project
 from runtwice.notebook.warehouse import query
+from runtwice.plumbing.errors import InputError
 from runtwice.plumbing.script import connect
 from runtwice.views.markup import changes, note, side_by_side, table, tag, unlabelled
 
@@ -142,6 +143,8 @@ def _built(models: Mapping[Any, Model]) -> dict[Any, Markup]:
             runs = []
             for _ in range(2):
                 reply = dbt.call("invoke", words)
+                if not reply["results"]:  # some other file of the project cannot be read
+                    raise InputError(reply["error"])
                 with closing(connect(dbt.database, threads=1)) as database:
                     runs.append(
                         {key: query(database, f"FROM {name}") for key, name in names.items()}
