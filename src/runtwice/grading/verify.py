@@ -23,8 +23,9 @@ def problems(private: Private, seeds: tuple[int, ...] = SEEDS) -> Iterator[str]:
         if not verdict.passed:
             yield f"The solution fails with seed {seed}.\n{indent(as_text(verdict), '  ')}"
         verdict = check(exercise, exercise.starter, seed)
-        broken = {outcome.promise for outcome in verdict.outcomes if outcome.status != "kept"}
-        if verdict.score or (broken != scoring and "runs" not in broken):
+        unkept = {outcome.promise for outcome in verdict.outcomes if outcome.status != "kept"}
+        is_refused = [outcome.promise for outcome, _ in verdict.broken] == ["runs"]
+        if verdict.score or not (unkept == scoring or is_refused):
             yield (
                 f"With seed {seed}, the starter must break exactly the promises that carry "
                 f"points: {', '.join(sorted(scoring))}.\n{indent(as_text(verdict), '  ')}"
